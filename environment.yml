@@ -1,0 +1,43 @@
+name: mmsense
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - numpy>=1.26
+  - scipy>=1.13
+  - pandas>=2.2
+  - pyarrow>=15
+  - numba>=0.60
+  - gensim>=4.4
+  - spacy>=3.8,<3.9
+  - nltk>=3.9
+  - matplotlib-base>=3.8
+  - pooch>=1.8
+  - smart_open>=7
+  - conllu>=4.5
+  - joblib>=1.4
+  - threadpoolctl>=3.5
+  - filelock>=3.13
+  - tqdm>=4.66
+  - typer>=0.12
+  - papermill>=2.6
+  - nbconvert>=7.16
+  - ipykernel>=6.29
+  - ipywidgets>=8.1
+  - nltk_data
+  - spacy-model-en_core_web_sm=3.8.0
+  - spacy-model-en_core_web_lg=3.8.0
+  - jupyterlab
+  - distributed
+  - faiss-cpu
+  - onnxruntime
+  - tokenizers
+  - huggingface_hub
+  - pytest
+  - hypothesis
+  - ruff
+  - mypy
+  - pip
+  - hatchling
+  - editables
