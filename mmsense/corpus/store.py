@@ -12,6 +12,7 @@ import numpy as np
 from mmsense import cache
 from mmsense.errors import InputError
 from mmsense.parsing import Parsed
+from mmsense.usage import MAX_TOKENS, Usage, analysed, parse_of
 
 FORMAT = 1
 _ARRAYS = [field.name for field in fields(Parsed) if field.name != "strings"]
@@ -28,6 +29,17 @@ def write_shard(parsed: Parsed, folder: Path) -> None:
 def read_shard(folder: Path) -> Parsed:
     arrays = {name: cache.open_array(folder / f"{name}.npy") for name in _ARRAYS}
     return Parsed(cache.read_json(folder / "strings.json"), **arrays)
+
+
+def usage_at(shard: Parsed, position: int) -> Usage:
+    """The token at this place in a shard, in its parsed sentence."""
+    sentence = np.searchsorted(shard.sentences, position, side="right")
+    start, end = shard.sentences[sentence - 1 : sentence + 1].tolist()
+    if end - start > MAX_TOKENS:  # a list or a table, not a sentence: keep the nearby tokens, to be parsed again
+        start, end = max(start, position - 50), min(end, position + 50)
+        return Usage([shard.strings[i] for i in shard.form[start:end].tolist()], position - start)
+    tokens = [shard.strings[i] for i in shard.form[start:end].tolist()]
+    return Usage(tokens, position - start, parse=parse_of(shard, start, end))
 
 
 class Corpus:
@@ -70,3 +82,16 @@ class Corpus:
             raise InputError(f"The fraction of a corpus lies above 0 and up to 1, not {fraction}.")
         count = int(np.abs(self.offsets[1:] - fraction * self.n_tokens).argmin()) + 1
         return Corpus(self.name, self.shards[:count], self.pipeline)
+
+    def usages(self, lemma: str, limit: int = 500, seed: int = 0) -> list[Usage]:
+        """Up to `limit` sentences that hold this lemma, drawn from shards taken in a seeded order."""
+        random = np.random.default_rng(seed)
+        found: list[Usage] = []
+        for i in random.permutation(len(self.shards)):
+            shard = read_shard(self.shards[i])
+            if lemma.lower() in shard.strings:
+                positions = np.flatnonzero(shard.lemma == shard.strings.index(lemma.lower()))
+                found += [usage_at(shard, at) for at in random.permutation(positions)[: limit - len(found)].tolist()]
+            if len(found) >= limit:
+                break
+        return analysed(found, self.pipeline)
