@@ -29,6 +29,8 @@ def spacy_version(name: str) -> str:
 def nltk_path(name: str) -> Path:
     """A folder of nltk_data, such as "corpora/wordnet". It is a copy, since NLTK refuses conda's hard links."""
     source = Path(sys.prefix) / "lib" / "nltk_data" / name
+    if source.name not in ("wordnet", "omw-1.4"):
+        return source
     return cache.cached("nltk", source.name, lambda folder: shutil.copytree(source, folder / name)) / name
 
 

@@ -10,21 +10,13 @@ from tqdm.auto import tqdm
 
 from mmsense import cache, parsing, resources
 from mmsense.corpus import store
-from mmsense.corpus.read import Passage
+from mmsense.corpus.read import Passage, batches
 
 SHARD_CHARACTERS = 2_000_000
 
 
-def _groups(passages: Iterable[Passage]) -> Iterator[list[Passage]]:
-    group, size = [], 0
-    for passage in passages:
-        group.append(passage)
-        size += len(passage.text)
-        if size >= SHARD_CHARACTERS:
-            yield group
-            group, size = [], 0
-    if group:
-        yield group
+def _groups(passages: Iterable[Passage], size: int = SHARD_CHARACTERS) -> Iterator[list[Passage]]:
+    return batches(passages, lambda passage: len(passage.text), size)
 
 
 def _parse(name: str, group: list[Passage], pipeline: str) -> tuple[str, parsing.Parsed]:
@@ -32,13 +24,15 @@ def _parse(name: str, group: list[Passage], pipeline: str) -> tuple[str, parsing
     return name, replace(parsed, documents=parsed.documents[[passage.starts_document for passage in group]])
 
 
-def parse_shards(passages: Iterable[Passage], pipeline: str, n_jobs: int = -1) -> list[Path]:
+def parse_shards(
+    passages: Iterable[Passage], pipeline: str, n_jobs: int = -1, size: int = SHARD_CHARACTERS
+) -> list[Path]:
     """Workers return arrays and this process stores them, so a cluster needs no shared disk."""
     settings = (store.FORMAT, pipeline, resources.spacy_version(pipeline))
     shards: list[Path] = []
 
     def jobs() -> Iterator[object]:
-        for group in _groups(passages):
+        for group in _groups(passages, size):
             shards.append(cache.home() / "shards" / cache.key(settings, group))
             if not cache.is_whole(shards[-1]):
                 yield delayed(_parse)(shards[-1].name, group, pipeline)
