@@ -20,6 +20,7 @@ _NAMES = {
     "methods.topic": ["Topic"],
     "methods.context_words": ["ContextWords"],
     "methods.hybrid": ["Hybrid"],
+    "methods.minilm": ["MiniLM"],
     "methods.discovery": ["discover_senses"],
     "methods.saved": ["load_model"],
     "benchmarks": ["evaluate", "score", "gain"],
