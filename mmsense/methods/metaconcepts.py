@@ -1,0 +1,208 @@
+"""Metaconcepts (Sutor, Aloimonos, Fermüller and Summers-Stay): context from the neighbourhoods of static vectors."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from mmsense import neighbours, resources, wordnet
+from mmsense.errors import InputError
+from mmsense.methods import metaconcepts_kernel as kernel
+from mmsense.methods.base import Method
+from mmsense.methods.concept import Concept, Merge
+from mmsense.methods.metaconcepts_kernel import Node
+from mmsense.usage import Usage
+from mmsense.vectors import Vectors
+
+NEAREST = 20  # content words merged from a usage's context
+MAX_WORDS = 100  # words merged by `concept`
+MAX_POWER = 16
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the paper leaves open, then our mends. The defaults are the paper's prose, with nothing added to it."""
+
+    printed_eq11: bool = False  # v filters both contexts, as printed; in the prose u and v each filter their union
+    v_joint_from_eq11: bool = False  # in Eq. 12 throughout, as section IV-A has it; IV-B and V-C use Eq. 10
+    printed_sign: bool = False  # Eq. 5-6 print similarity as one minus the cosine, which reverses every ranking
+    multiset: bool = False  # a neighbour of two words counts twice
+    own_neighbour: bool = False  # a word is the first of its k neighbours
+    normalise: bool = False  # scale word vectors to length one
+    keep_stop_words: bool = True
+    keep_target: bool = True  # the target is merged with the rest of its sentence, as well as joined to the result
+    centre: bool = False  # subtract the mean word vector
+    power: int = 0  # a neighbour that passes the filter weighs its cosine to this power
+    plain_cosine: bool = False  # compare two usages by the cosine of their vectors, not by Eq. 12
+
+
+READINGS = {
+    "paper": Reading(),
+    "mended": Reading(
+        normalise=True, keep_stop_words=False, keep_target=False, centre=True, power=1, plain_cosine=True
+    ),
+}
+
+
+class Metaconcepts(Method):
+    """`reading` is "mended", chosen on sense matching's dev words, or "paper". `changes` set fields of `Reading`."""
+
+    uses = ("vectors",)
+    vectors: Vectors
+
+    def __init__(self, vectors: Vectors, k: int = 50, reading: str = "mended", **changes: Any) -> None:
+        neighbours.check_k(k)
+        if not isinstance(vectors, Vectors) or len(vectors) < 2:
+            raise InputError("Metaconcepts need the vectors of at least two words, from mm.load_vectors.")
+        if reading not in READINGS:
+            raise InputError(f"The reading is {' or '.join(map(repr, READINGS))}, not {reading!r}.")
+        options = [field.name for field in fields(Reading)]
+        for name, value in changes.items():
+            if name not in options:
+                raise InputError(f"Metaconcepts have no option {name!r}. They have: {', '.join(options)}.")
+            if value not in range(MAX_POWER + 1 if name == "power" else 2):
+                raise InputError(f"{name} cannot be {value!r}: power is 0 to {MAX_POWER}, and the rest True or False.")
+        self.vectors, self.k, self.reading = vectors, k, replace(READINGS[reading], **changes)
+        self.setting = ", ".join([reading, f"k={k}", *(f"{name}={value}" for name, value in changes.items())])
+
+    @cached_property
+    def space(self) -> kernel.Space:
+        r, matrix, inverse = self.reading, self.vectors.matrix, self.vectors.table.scales
+        scale = inverse if r.normalise else np.ones_like(inverse)
+        # einsum and not BLAS, whose sums depend on the number of threads.
+        centre = np.einsum("i,ij->j", scale, matrix) / len(matrix) if r.centre else np.zeros_like(matrix[0])
+        shift = np.sign(inverse)  # a zero vector stays zero
+        if r.normalise and r.centre:
+            squares = 1 - 2 * scale * np.einsum("ij,j->i", matrix, centre) + np.sum(centre**2)
+            shift /= np.sqrt(np.maximum(squares, 1e-6))
+            scale = scale * shift
+        matrix = np.ascontiguousarray(matrix).view()
+        matrix.flags.writeable = False  # like a memory map, so that one compiled kernel serves both
+        flags = map(bool, (r.multiset, r.printed_eq11, r.v_joint_from_eq11))
+        return kernel.Space(matrix, scale, shift, centre, int(r.power), *flags, -1.0 if r.printed_sign else 1.0)
+
+    def points(self, words: Iterable[str]) -> np.ndarray:
+        """The words' vectors as this reading sees them: normalised and centred, if it says so."""
+        space, rows = self.space, [self.vectors.require(word) for word in words]
+        return space.scale[rows, None] * space.matrix[rows] - space.shift[rows, None] * space.centre
+
+    def concept(self, text: str | Sequence[str]) -> Concept:
+        """Merge the known words of a phrase into one concept (section IV-B)."""
+        tokens = [text] if isinstance(text, str) and text in self.vectors else text
+        tokens = wordnet.words(tokens) if isinstance(tokens, str) else list(tokens)
+        known = [token for token in tokens if self._row(token) >= 0]
+        words = [w for w in known if self.reading.keep_stop_words or w.lower() not in self._stop_words] or known
+        if not words:
+            if len(tokens) == 1:
+                self.vectors.require(tokens[0])
+            raise InputError(f"No word of {str(text)[:80]!r} has a vector.")
+        if len(words) > MAX_WORDS:
+            raise InputError(f"A concept merges at most {MAX_WORDS} words, not {len(words):,}.")
+        rows = self.vectors.rows(words)
+        node, steps = kernel.merge(self.space, rows, self.contexts(rows))
+        trees: list[Merge | str] = list(words)
+        for a, b, association in steps.tolist():
+            trees[int(a)] = Merge(trees[int(a)], trees[int(b)], association)
+        return Concept(self.vectors, node, trees[0])
+
+    def context_average(self, word: str, context: str) -> np.ndarray:
+        """Eq. 10: the mean of those neighbours of `context` that have a positive cosine with `word`."""
+        return kernel.context_average(self.space, self.concept(word).vector, self.concept(context).node[1])
+
+    def joint_context_average(self, word: str, context: str) -> np.ndarray:
+        """Eq. 11: the same over the neighbours of both."""
+        return self.contextualize(word, context).vector
+
+    def contextualize(self, word: str, context: str) -> Concept:
+        """`word` cast into `context` by Eq. 11. Either may be a phrase."""
+        v, u = self.concept(word), self.concept(context)
+        tree = Merge(v.tree, u.tree, kernel.association(self.space, v.node, u.node))
+        return Concept(self.vectors, self.join(v.node, u.node), tree)
+
+    def association(self, word: str, context: str) -> float:
+        """Eq. 12 as section IV-A has it, with `word` contextualized by Eq. 11: do the two move towards each other?"""
+        space = self.space._replace(v_joint_from_eq11=True)
+        return kernel.association(space, self.concept(word).node, self.concept(context).node)
+
+    def contexts(self, rows: np.ndarray) -> np.ndarray:
+        """The k neighbours of each row, sorted."""
+        found, _ = self.vectors.table.lookup(rows, self.k)
+        return np.sort(np.column_stack([rows, found])[:, : self.k] if self.reading.own_neighbour else found, axis=1)
+
+    def merge(self, rows: np.ndarray, contexts: np.ndarray) -> Node:
+        return kernel.merge(self.space, rows, contexts)[0]
+
+    def join(self, v: Node, u: Node) -> Node:
+        return kernel.join(self.space, v, u)
+
+    def embed(self, usages: Sequence[Usage]) -> np.ndarray:
+        """Section V-C: the sentence's concept, joined with its word."""
+        embedded = np.zeros((len(usages), self.vectors.dimensions), dtype=np.float32)
+        for i, node in enumerate(self._nodes([(self._sentence(u), self._target(u.word)) for u in usages])):
+            if node is not None:
+                embedded[i] = node[0]
+        return embedded
+
+    def score_pairs(self, a: Sequence[Usage], b: Sequence[Usage]) -> np.ndarray:
+        usages = list(dict.fromkeys([*a, *b]))
+        nodes = self._nodes([(self._sentence(u), self._target(u.word)) for u in usages])
+        node = dict(zip(usages, nodes, strict=True))
+        return np.array([self._compare(node[u], node[v]) for u, v in zip(a, b, strict=True)])
+
+    def score_substitutes(self, usages: Sequence[Usage], candidates: Sequence[Sequence[str]]) -> list[np.ndarray]:
+        """The target and each candidate are joined with the same concept, that of the rest of the sentence."""
+        sides = []
+        for usage, pool in zip(usages, candidates, strict=True):
+            rest = self._sentence(usage, rest_only=True)
+            sides += [(rest, self._target(word)) for word in (usage.word, *pool)]
+        nodes = (node if word else None for node, (_, word) in zip(self._nodes(sides), sides, strict=True))
+        scores = []
+        for pool in candidates:
+            target = next(nodes)
+            scores.append(np.array([self._compare(target, next(nodes)) for _ in pool]))
+        return scores
+
+    @cached_property
+    def _stop_words(self) -> frozenset[str]:
+        return resources.stop_words()
+
+    def _row(self, token: str) -> int:
+        """-1 for punctuation, an unknown word or a zero vector."""
+        row = self.vectors.row(token) if any(map(str.isalnum, token)) else -1
+        return row if row >= 0 and self.vectors.table.scales[row] else -1
+
+    def _target(self, word: str) -> tuple[int, ...]:
+        rows = [row for row in (self._row(word.lower()), self._row(word)) if row >= 0]
+        return tuple(rows[:1])
+
+    def _sentence(self, usage: Usage, rest_only: bool = False) -> tuple[int, ...]:
+        """The rows to merge. A long text keeps its content words nearest the target, or its first if it has none."""
+        rows = {i: row for i, token in enumerate(usage.tokens) if (row := self._row(token)) >= 0}
+        if rest_only or not self.reading.keep_target:
+            rows.pop(usage.index, None)  # type: ignore[arg-type]
+        places = list(rows)
+        if not self.reading.keep_stop_words or len(places) > NEAREST:
+            places = [i for i in places if usage.tokens[i].lower() not in self._stop_words]
+            places = sorted(sorted(places, key=lambda i: abs(i - (usage.index or 0)))[:NEAREST])
+        return tuple(rows[i] for i in places)
+
+    def _nodes(self, sides: Sequence[tuple[tuple[int, ...], tuple[int, ...]]]) -> Iterable[Node | None]:
+        """For each (sentence, word), both given as rows, their joint concept; or that of the one that is not empty."""
+        rows = np.array(sorted({row for side in sides for text in side for row in text}), dtype=np.int64)
+        contexts = self.contexts(rows)
+        merged: dict[tuple[int, ...], Node] = {}
+        for side in sides:
+            for text in side:
+                if text and text not in merged:
+                    merged[text] = self.merge(np.array(text), contexts[rows.searchsorted(text)])
+            parts = [merged[text] for text in side if text]
+            yield self.join(*parts) if len(parts) == 2 else next(iter(parts), None)
+
+    def _compare(self, v: Node | None, u: Node | None) -> float:
+        if v is None or u is None:
+            return np.nan
+        if self.reading.plain_cosine:
+            return kernel.cosine(v[0], u[0])
+        return kernel.association(self.space, v, u)
