@@ -4,6 +4,7 @@ channels:
   - nodefaults
 dependencies:
   - python=3.12
+  - pip
   - numpy>=1.26
   - scipy>=1.13
   - pandas>=2.2
@@ -11,33 +12,42 @@ dependencies:
   - numba>=0.60
   - gensim>=4.4
   - spacy>=3.8,<3.9
+  - thinc>=8.3
   - nltk>=3.9
   - matplotlib-base>=3.8
+  - cycler>=0.12
   - pooch>=1.8
+  - platformdirs>=4
   - smart_open>=7
   - conllu>=4.5
   - joblib>=1.4
   - threadpoolctl>=3.5
+  - psutil>=5.9
   - filelock>=3.13
   - tqdm>=4.66
   - typer>=0.12
   - papermill>=2.6
   - nbconvert>=7.16
+  - nbformat>=5.10
+  - nbclient>=0.10
+  - jinja2>=3.1
+  - jupyter_client>=8.6
   - ipykernel>=6.29
+  - ipython>=8.20
   - ipywidgets>=8.1
+  # Text, WordNet, the parser and GloVe. A pip install fetches these on first use.
   - nltk_data
   - spacy-model-en_core_web_sm=3.8.0
   - spacy-model-en_core_web_lg=3.8.0
-  - jupyterlab
-  - distributed
-  - faiss-cpu
-  - onnxruntime
-  - tokenizers
-  - huggingface_hub
-  - pytest
-  - hypothesis
-  - ruff
-  - mypy
-  - pip
-  - hatchling
-  - editables
+  # The extras of pyproject.toml
+  - distributed>=2024.8
+  - faiss-cpu>=1.8
+  - onnxruntime>=1.18
+  - tokenizers>=0.19
+  - huggingface_hub>=0.24
+  - jupyterlab>=4.2
+  - pytest>=8
+  - hypothesis>=6.100
+  - ruff>=0.16,<0.17
+  - mypy>=1.20,<1.21
+  - hatchling>=1.27

@@ -33,6 +33,12 @@ def recorded_rows(out: Path) -> pd.DataFrame:
     return metrics.tidy([row for record in records(out).values() for row in record["rows"]])
 
 
+def write_metrics(out: Path) -> None:
+    (out / "chapters").mkdir(exist_ok=True)
+    with FileLock(out / "chapters" / "lock"):  # notebooks of one run write side by side
+        metrics.write(metrics.merge(recorded_rows(out))[0], out / "metrics.csv")
+
+
 def _is_headless() -> bool:
     """Under papermill and nbconvert nobody is there to type, and they tell the kernel so."""
     kernel = getattr(get_ipython(), "kernel", None)
@@ -126,7 +132,6 @@ class Chapter:
         rows = json.loads(self._rows.to_json(orient="records"))
         record = {**self._record, "stage_seconds": cache.stage_seconds, "rows": rows}
         draft = self.out / "chapters" / f"{self.name}.draft"
-        with FileLock(self.out / "chapters" / "lock"):  # notebooks of one run write side by side
-            cache.write_json(draft, record)
-            draft.replace(draft.with_suffix(".json"))
-            metrics.write(metrics.merge(recorded_rows(self.out))[0], self.out / "metrics.csv")
+        cache.write_json(draft, record)
+        draft.replace(draft.with_suffix(".json"))
+        write_metrics(self.out)

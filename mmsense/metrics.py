@@ -5,17 +5,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from mmsense.benchmarks import COLUMNS, KEY
 from mmsense.errors import InputError
 
-KEY = ["benchmark", "split", "method", "setting", "corpus", "vectors", "seed", "metric"]
-NUMBERS = ["value", "ci_low", "ci_high", "n", "coverage", "paper"]
+NUMBERS = COLUMNS[len(KEY) :]
 UNAVAILABLE = "unavailable"  # the metric of a row that stands for what could not be had
 _FORMULA = r"[=+\-@\t\r']"  # a spreadsheet would run a cell that starts so; a leading quote keeps it text
 
 
 def tidy(rows: object) -> pd.DataFrame:
     """Rows with exactly the columns of metrics.csv: text in the key, numbers in the rest."""
-    table = pd.DataFrame(rows).reindex(columns=KEY + NUMBERS).reset_index(drop=True)
+    table = pd.DataFrame(rows).reindex(columns=COLUMNS).reset_index(drop=True)
     table[KEY] = table[KEY].astype(object).where(table[KEY].notna(), "").astype(str)
     table["seed"] = table["seed"].str.removesuffix(".0")
     table[NUMBERS] = table[NUMBERS].astype(float)
@@ -48,3 +48,8 @@ def read(path: Path) -> pd.DataFrame:
     except (OSError, ValueError) as error:
         raise InputError(f"{path} cannot be read as a run's metrics: {error}") from error
     return rows.assign(**{name: rows[name].str.removeprefix("'") for name in KEY})
+
+
+def is_cost(rows: pd.DataFrame) -> pd.Series:
+    """Times, sizes and speed ratios: they depend on the machine and its load, so they are shown and never judged."""
+    return rows["metric"].str.contains("second|bytes|speed")

@@ -1,0 +1,3 @@
+from mmsense.cli import main
+
+main()
