@@ -55,6 +55,19 @@ class Settings:
         return lexicon
 
 
+def keep_chances(lexicon: Lexicon) -> np.ndarray:
+    """The share of each word's tokens that word2vec trains on."""
+    ratio = SAMPLE * lexicon.counts.sum() / np.maximum(lexicon.counts, 1)
+    return np.minimum(np.sqrt(ratio) + ratio, 1).astype(np.float32)
+
+
+def noise_words(lexicon: Lexicon, n: int, rng: np.random.Generator) -> np.ndarray:
+    """Negative samples: words drawn by their count to the power 3/4."""
+    weights = lexicon.counts**0.75
+    draws = rng.multinomial(n, weights / weights.sum())
+    return rng.permutation(np.repeat(np.arange(len(lexicon), dtype=np.int32), draws))
+
+
 class Trained(NamedTuple):
     """A model's two matrices. Row i of each belongs to `lexicon.words[i]`."""
 
