@@ -27,8 +27,10 @@ def table() -> pd.DataFrame:
 
 @once
 def _find(benchmark: str, method: str, setting: str, metric: str | None, vectors: str | None) -> list[dict[Any, Any]]:
-    rows = [r for r in _records() if (r["benchmark"], r["method"], r["setting"]) == (benchmark, method, setting)]
-    rows = [r for r in rows if r["metric"] == (metric or rows[0]["metric"])]
+    rows = [r for r in _records() if r["benchmark"] == benchmark]
+    rows = [
+        r for r in rows if (r["method"], r["setting"], r["metric"]) == (method, setting, metric or rows[0]["metric"])
+    ]
     return [r for r in rows if vectors is None or r["vectors"] in ("", vectors)]
 
 

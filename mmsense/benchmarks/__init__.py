@@ -1,16 +1,19 @@
 """The benchmarks. They know a method only by its interface, and all follow one protocol (docs/benchmarks.md)."""
 
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from mmsense.benchmarks import scws, semcor, sense_matching, substitution, wic, wsd
+from mmsense import files
+from mmsense.benchmarks import scws, semcor, sense_matching, substitution, tables, wic, wsd
 from mmsense.benchmarks.base import Benchmark
 from mmsense.benchmarks.scores import COLUMNS, KEY, Gain, Scores, claims, gain, verdict
 from mmsense.benchmarks.scws import occurs_in
 from mmsense.benchmarks.statistics import Mean
 from mmsense.errors import InputError
 from mmsense.methods.base import Method
+from mmsense.parsing import DEFAULT_PIPELINE
 
 __all__ = [
     "BENCHMARKS", "COLUMNS", "KEY", "Benchmark", "Gain", "Mean", "Scores", "claims", "evaluate", "gain", "load",
@@ -26,12 +29,16 @@ BENCHMARKS = {
 }  # fmt: skip
 
 
-def _find(benchmark: Any) -> Benchmark:
+def _find(benchmark: Any, pipeline: str = DEFAULT_PIPELINE) -> Benchmark:
     if isinstance(benchmark, Benchmark):
         return benchmark
-    if benchmark not in BENCHMARKS:
-        raise InputError(f"There is no benchmark {benchmark!r}.")
-    return BENCHMARKS[benchmark]
+    if isinstance(benchmark, pd.DataFrame):
+        return tables.benchmark(benchmark, pipeline)
+    if isinstance(benchmark, str) and benchmark in BENCHMARKS:
+        return BENCHMARKS[benchmark]
+    if isinstance(benchmark, str | Path) and files.exists(path := Path(benchmark).expanduser()):
+        return tables.benchmark(path, pipeline)
+    raise InputError(f"{str(benchmark)[:200]!r} is not a DataFrame, a file, or one of {', '.join(BENCHMARKS)}.")
 
 
 def load(benchmark: Any, split: str = "test", limit: int | None = None) -> pd.DataFrame:
@@ -43,7 +50,7 @@ def score(model: Method, benchmark: Any, split: str = "test", limit: int | None 
     """Put a benchmark to a method: a name, a `Benchmark`, or your own items as a DataFrame or CSV file."""
     if not isinstance(model, Method):
         raise InputError(f"The model must be an instance of mm.Method, such as mm.Average(vectors), not {model!r}.")
-    task = _find(benchmark)
+    task = _find(benchmark, model.pipeline)
     items = task.load(split, limit)
     flag = "uses WordNet" if task.from_wordnet and "wordnet" in model.uses else ""
     labels = {

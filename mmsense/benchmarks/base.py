@@ -6,7 +6,7 @@ import hashlib
 import html
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache as once
+from functools import lru_cache
 from numbers import Integral
 from typing import Any
 
@@ -46,7 +46,7 @@ class Benchmark:
         return _slice(self.name, self.read, split, limit).copy()
 
 
-@once
+@lru_cache(maxsize=64)
 def _slice(name: str, read: Callable[[], pd.DataFrame], split: str, limit: int | None) -> pd.DataFrame:
     items = read()
     splits = set(items["split"]) | {"all"}

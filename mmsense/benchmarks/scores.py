@@ -13,9 +13,9 @@ import pandas as pd
 from mmsense import papers
 from mmsense.benchmarks.statistics import Mean, Metric, bootstrap, interval
 from mmsense.errors import InputError
+from mmsense.metrics import KEY, NUMBERS
 
-KEY = ["benchmark", "split", "method", "setting", "corpus", "vectors", "seed", "metric"]
-COLUMNS = [*KEY, "value", "ci_low", "ci_high", "n", "coverage", "paper"]
+COLUMNS = KEY + NUMBERS
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -110,7 +110,7 @@ def gain(a: Scores, b: Scores, metric: str | None = None) -> Gain:
 
 def verdict(gain: Gain, paper_gain: float | None) -> str:
     """Is the interval above zero, and does it reach the paper's gain? A claim with no figure needs only the first."""
-    if np.isnan(gain.value):
+    if np.isnan(gain.ci_low):
         return "inconclusive"
     reaches = gain.ci_high >= (paper_gain if paper_gain is not None and paper_gain > 0 else 0)
     if gain.ci_low > 0:

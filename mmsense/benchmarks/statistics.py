@@ -65,7 +65,8 @@ def auc(items: pd.DataFrame, draws: np.ndarray) -> np.ndarray:
 def _draws(words: int) -> np.ndarray:
     """How often each resample draws each word. Every method gets the same draws, which is what pairs a comparison."""
     rng = np.random.default_rng(0)
-    drawn = (np.bincount(rng.integers(words, size=words), minlength=words) for _ in range(RESAMPLES))
+    resamples = RESAMPLES if words > 1 else 0  # one word shows no spread, so it gets no interval
+    drawn = (np.bincount(rng.integers(words, size=words), minlength=words) for _ in range(resamples))
     return np.array([np.ones(words), *drawn])
 
 
