@@ -13,9 +13,9 @@ import pandas as pd
 from mmsense import papers
 from mmsense.benchmarks.statistics import Mean, Metric, bootstrap, interval
 from mmsense.errors import InputError
-from mmsense.metrics import KEY, NUMBERS
 
-COLUMNS = KEY + NUMBERS
+KEY = ["benchmark", "split", "method", "setting", "corpus", "vectors", "seed", "metric"]
+COLUMNS = [*KEY, "value", "ci_low", "ci_high", "n", "coverage", "paper"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
