@@ -65,12 +65,9 @@ def publish(run: Path, name: str, checkout: Path, metrics_only: bool = False) ->
     if problems := report.problems(run):
         raise InputError(f"Only a whole run is published. {problems[0]}")
     summary = cache.read_json(run / "run.json")
-    places = [checkout.absolute(), run.absolute(), Path.home(), cache.home(), sys.prefix, tempfile.gettempdir()]
-    roots = {
-        re.escape(p.parts[1])
-        for p in map(Path, places + [*summary["parameters"].values()])
-        if p.is_absolute() and p.name
-    }
+    places = [checkout.absolute(), run.absolute(), Path.home(), cache.home(), Path(sys.prefix)]
+    places += map(Path, [tempfile.gettempdir(), *summary["parameters"].values()])
+    roots = {re.escape(place.parts[1]) for place in places if place.is_absolute() and place.name}
     paths = re.compile(rf"(?<![\w/+])/(?:{'|'.join(roots)})/([^\s\"'<>]*)")
 
     sources = [] if metrics_only else [checkout / "notebooks" / f"{stem}.ipynb" for stem in summary["notebooks"]]

@@ -31,8 +31,9 @@ def results(out: Path) -> pd.DataFrame:
 def speeds(out: Path) -> pd.DataFrame:
     """The rows of the speed notebook."""
     rows = metrics.read(out / "metrics.csv").query("benchmark == 'speed'")
-    rows = rows.assign(value=rows["value"].map("{:.4g}".format)).rename(columns={"split": "stage"})
-    return rows.set_index(["stage", "method", "setting", "metric"])[["value"]]
+    rows = rows.rename(columns={"split": "stage"})
+    table = rows.pivot_table("value", ["stage", "method", "setting"], "metric", sort=False)
+    return table.map("{:.4g}".format, na_action="ignore").fillna("").rename_axis(columns=None)
 
 
 def problems(out: Path) -> list[str]:
