@@ -182,11 +182,14 @@ class ContextWords(FromCorpus):
             exported.add_vectors([f"{spelt[w]}_{spelt[c]}" for w, c in ids.tolist()], self.train_pairs(*ids.T)[0])
         return exported
 
+    def context_words(self, usage: Any) -> list[tuple[str, str]]:
+        """The distinct lemmas, each with its part of speech, that the parse links to the target."""
+        [usage] = analysed(self.read(usage), self.pipeline)
+        lemmas, tags, _, _ = usage.parse
+        return [*dict.fromkeys((lemmas[i], CONTENT[tags[i]]) for i in context_places(usage))]
+
     def context_ids(self, usages: Sequence[Usage]) -> list[np.ndarray]:
-        return [
-            np.array([*dict.fromkeys(self.id_of(*word) for word in context_words(usage))], dtype=np.int64)
-            for usage in usages
-        ]
+        return [np.array([*map(self._id, self.context_words(usage))], dtype=np.int64) for usage in usages]
 
     def embed(self, usages: Sequence[Usage]) -> np.ndarray:
         """The mean of the usage's unit pair vectors, so that the product of two embeddings is their Avg."""
@@ -263,17 +266,14 @@ class ContextWords(FromCorpus):
         return np.where(compared.known, scores, np.nan)
 
 
-def context_words(usage: Usage) -> list[tuple[str, str]]:
-    """Lemma and part of speech of the content words linked to an analysed target; of all, if it has no index."""
+def context_places(usage: Usage) -> list[int]:
+    """Where an analysed usage's context words stand. With no index, every content word is one."""
     assert usage.parse
-    lemmas, tags, heads, relations = usage.parse
-    tag_ids = np.array([_TAG_IDS.get(tag, 0) for tag in tags], dtype=np.int64)
+    tags = np.array([_TAG_IDS.get(tag, 0) for tag in usage.parse.tags], dtype=np.int64)
     if usage.index is None:
-        found = np.flatnonzero(CLASS_OF_TAG[tag_ids])
-    else:
-        token, context = links(tag_ids, np.array(heads), np.arange(len(tags)), relations)
-        found = np.sort(context[token == usage.index])
-    return [*dict.fromkeys((lemmas[i], CONTENT[tags[i]]) for i in found.tolist())][:MOST_CONTEXTS]
+        return np.flatnonzero(CLASS_OF_TAG[tags])[:MOST_CONTEXTS].tolist()
+    token, context = links(tags, np.array(usage.parse.heads), np.arange(len(tags)), usage.parse.relations)
+    return np.unique(context[token == usage.index])[:MOST_CONTEXTS].tolist()
 
 
 def _take(defaults: Any, options: dict[str, Any]) -> Any:

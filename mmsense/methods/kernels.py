@@ -98,7 +98,7 @@ def post_train(
 ) -> None:  # fmt: skip
     """Algorithm 1, in place, one pair at a time. Nothing but the pair's own vector moves.
 
-    Pair p learns to tell its windows, as means of `rows` or word by word, from rows of `noise`, read from `seeds[p]` on.
+    Pair p learns to tell its windows, as means of `rows` or word by word, from `noise`, from row `seeds[p]` on.
     """
     for p in range(len(vectors)):
         n = min(counts[p], cap)
@@ -140,9 +140,8 @@ def skip_gram(
             for j in range(low, high + NEGATIVES):
                 if j != at:
                     target = max(tokens[j], ~tokens[j]) if j < high else noise[drawn + j - high]
-                    step = (
-                        rates[at] * (1 if j < high else high - low - 1) * error(j < high, inputs, row, outputs, target)
-                    )
+                    weight = 1 if j < high else high - low - 1
+                    step = rates[at] * weight * error(j < high, inputs, row, outputs, target)
                     add(change, 0, step, outputs, target)
                     add(outputs, target, step, inputs, row)
             add(inputs, row, 1, change, 0)
