@@ -42,7 +42,7 @@ class Concept:
 
     @property
     def vector(self) -> np.ndarray:
-        return self.node[0]
+        return self.node.vector
 
     @property
     def words(self) -> list[str]:
@@ -52,7 +52,7 @@ class Concept:
     @property
     def context(self) -> list[str]:
         """The neighbours of those words."""
-        return [self.vectors.words[row] for row in self.node[1]]
+        return [self.vectors.words[row] for row in self.node.context]
 
     def nearest(self, k: int = 10) -> pd.DataFrame:
         """The k words nearest to the concept, other than its own: word, cosine."""

@@ -14,11 +14,11 @@ from mmsense.methods.base import Method
 from mmsense.methods.concept import Concept, Merge
 from mmsense.methods.metaconcepts_kernel import Node
 from mmsense.usage import Usage
-from mmsense.vectors import Vectors
+from mmsense.vectors import Vectors, unit
 
 NEAREST = 20  # content words merged from a usage's context
 MAX_WORDS = 100  # words merged by `concept`
-MAX_POWER = 16
+_FEWEST_COMMON = 20  # with fewer English stop words than this, a table is centred on all its rows
 
 
 @dataclass(frozen=True)
@@ -33,15 +33,18 @@ class Reading:
     normalise: bool = False  # scale word vectors to length one
     keep_stop_words: bool = True
     keep_target: bool = True  # the target is merged with the rest of its sentence, as well as joined to the result
-    centre: bool = False  # subtract the mean word vector
-    power: int = 0  # a neighbour that passes the filter weighs its cosine to this power
-    plain_cosine: bool = False  # compare two usages by the cosine of their vectors, not by Eq. 12
+    centre: bool = False  # take out the direction that common words share, so that the filter has something to refuse
+    soft: bool = False  # a neighbour that passes the filter weighs its cosine, and not 1
+    anchor: bool = False  # a merged vector lies halfway between Eq. 11 and the mean of its own words
+    # Two usages are compared by their "association" (Eq. 12), by the "cosine" of their vectors, or by that cosine once
+    # each is its word plus a "departure": an equal step along whatever the sentence adds to the word.
+    compare: str = "association"
 
 
 READINGS = {
     "paper": Reading(),
     "mended": Reading(
-        normalise=True, keep_stop_words=False, keep_target=False, centre=True, power=1, plain_cosine=True
+        normalise=True, keep_stop_words=False, keep_target=False, centre=True, anchor=True, compare="departure"
     ),
 }
 
@@ -62,26 +65,27 @@ class Metaconcepts(Method):
         for name, value in changes.items():
             if name not in options:
                 raise InputError(f"Metaconcepts have no option {name!r}. They have: {', '.join(options)}.")
-            if value not in range(MAX_POWER + 1 if name == "power" else 2):
-                raise InputError(f"{name} cannot be {value!r}: power is 0 to {MAX_POWER}, and the rest True or False.")
+            allowed = ("association", "cosine", "departure") if name == "compare" else (True, False)
+            if value not in allowed:
+                raise InputError(f"{name} is {' or '.join(map(repr, allowed))}, not {value!r}.")
         self.vectors, self.k, self.reading = vectors, k, replace(READINGS[reading], **changes)
         self.setting = ", ".join([reading, f"k={k}", *(f"{name}={value}" for name, value in changes.items())])
 
     @cached_property
     def space(self) -> kernel.Space:
-        r, matrix, inverse = self.reading, self.vectors.matrix, self.vectors.table.scales
-        scale = inverse if r.normalise else np.ones_like(inverse)
-        # einsum and not BLAS, whose sums depend on the number of threads.
-        centre = np.einsum("i,ij->j", scale, matrix) / len(matrix) if r.centre else np.zeros_like(matrix[0])
-        shift = np.sign(inverse)  # a zero vector stays zero
-        if r.normalise and r.centre:
-            squares = 1 - 2 * scale * np.einsum("ij,j->i", matrix, centre) + np.sum(centre**2)
-            shift /= np.sqrt(np.maximum(squares, 1e-6))
-            scale = scale * shift
-        matrix = np.ascontiguousarray(matrix).view()
+        r, matrix, inverse = self.reading, np.ascontiguousarray(self.vectors.matrix).view(), self.vectors.table.scales
         matrix.flags.writeable = False  # like a memory map, so that one compiled kernel serves both
-        flags = map(bool, (r.multiset, r.printed_eq11, r.v_joint_from_eq11))
-        return kernel.Space(matrix, scale, shift, centre, int(r.power), *flags, -1.0 if r.printed_sign else 1.0)
+        centre, shift, scale = np.zeros_like(matrix[0]), np.zeros_like(inverse), np.ones_like(inverse)
+        if r.centre:
+            # Tables do not say which words are common, and the mean of all GloVe's rows is that of its rare ones.
+            common = np.setdiff1d(self.vectors.rows(self._stop_words), -1)
+            rows = common if len(common) >= _FEWEST_COMMON else slice(None)
+            centre = unit(np.einsum("i,ij->j", inverse[rows], matrix[rows]))  # BLAS's sums depend on its threads
+            shift = np.einsum("ij,j->i", matrix, centre)
+        if r.normalise:
+            scale = inverse / np.sqrt(np.maximum(1 - (shift * inverse) ** 2, 1e-6))
+        flags = map(bool, (r.soft, r.anchor, r.multiset, r.printed_eq11, r.v_joint_from_eq11))
+        return kernel.Space(matrix, scale, scale * shift, centre, *flags, -1.0 if r.printed_sign else 1.0)
 
     def points(self, words: Iterable[str]) -> np.ndarray:
         """The words' vectors as this reading sees them: normalised and centred, if it says so."""
@@ -109,7 +113,7 @@ class Metaconcepts(Method):
 
     def context_average(self, word: str, context: str) -> np.ndarray:
         """Eq. 10: the mean of those neighbours of `context` that have a positive cosine with `word`."""
-        return kernel.context_average(self.space, self.concept(word).vector, self.concept(context).node[1])
+        return kernel.context_average(self.space, self.concept(word).vector, self.concept(context).node.context)
 
     def joint_context_average(self, word: str, context: str) -> np.ndarray:
         """Eq. 11: the same over the neighbours of both."""
@@ -142,7 +146,7 @@ class Metaconcepts(Method):
         embedded = np.zeros((len(usages), self.vectors.dimensions), dtype=np.float32)
         for i, node in enumerate(self._nodes([(self._sentence(u), self._target(u.word)) for u in usages])):
             if node is not None:
-                embedded[i] = node[0]
+                embedded[i] = node.vector
         return embedded
 
     def score_pairs(self, a: Sequence[Usage], b: Sequence[Usage]) -> np.ndarray:
@@ -198,11 +202,14 @@ class Metaconcepts(Method):
                 if text and text not in merged:
                     merged[text] = self.merge(np.array(text), contexts[rows.searchsorted(text)])
             parts = [merged[text] for text in side if text]
-            yield self.join(*parts) if len(parts) == 2 else next(iter(parts), None)
+            node = self.join(*parts) if len(parts) == 2 else next(iter(parts), None)
+            if node and side[1] and self.reading.compare == "departure":
+                node = node._replace(vector=kernel.departure(node.vector, parts[-1].vector))
+            yield node
 
     def _compare(self, v: Node | None, u: Node | None) -> float:
         if v is None or u is None:
             return np.nan
-        if self.reading.plain_cosine:
-            return kernel.cosine(v[0], u[0])
+        if self.reading.compare != "association":
+            return kernel.cosine(v.vector, u.vector)
         return kernel.association(self.space, v, u)

@@ -19,15 +19,21 @@ class Space(NamedTuple):
     scale: np.ndarray
     shift: np.ndarray
     centre: np.ndarray
-    power: int
+    soft: bool
+    anchor: bool
     multiset: bool
     printed_eq11: bool
     v_joint_from_eq11: bool
     sign: float
 
 
-# A vector; its context as sorted rows; and the weighted sum of that context, followed by the sum of the weights.
-Node = tuple[np.ndarray, np.ndarray, np.ndarray]
+class Node(NamedTuple):
+    """A concept. `context` holds sorted rows. Each sum ends with one more number, its total weight."""
+
+    vector: np.ndarray
+    context: np.ndarray
+    context_sums: np.ndarray
+    word_sums: np.ndarray
 
 
 @compiled
@@ -44,27 +50,40 @@ def cosine(a: np.ndarray, b: np.ndarray) -> float:
 
 
 @compiled
+def departure(v: np.ndarray, word: np.ndarray) -> np.ndarray:
+    """The word at length one, plus, at length one, the part of v that is at right angles to it."""
+    word = word / np.float32(max(np.sqrt(_dot(word, word)), 1e-30))
+    rest = v - _dot(v, word) * word
+    return word if _dot(rest, rest) <= _ROUNDING * _dot(v, v) else word + rest / np.sqrt(_dot(rest, rest))
+
+
+@compiled
 def _sums(space: Space, v: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """The weighted sum of those rows that have a positive cosine with v, followed by the sum of the weights."""
-    matrix, scale, shift, d = space.matrix, space.scale, space.shift, len(v)
-    sums, weights = np.zeros(d + 1, dtype=np.float32), np.empty(len(rows), dtype=np.float32)
+    """The weighted sum of those rows that have a positive cosine with v, followed by the sum of the weights.
+
+    Nearly all the time goes here. Both loops take four rows at once, so that v and the sum are read a quarter as often.
+    """
+    matrix, d, last = space.matrix, len(v), len(rows) - 1
+    sums, centres = np.zeros(d + 1, dtype=np.float32), np.float32(0)
+    passed, factors, n = np.zeros(len(rows) + 4, dtype=np.int64), np.zeros(len(rows) + 4, dtype=np.float32), 0
     towards_centre, length = _dot(v, space.centre), np.float32(max(np.sqrt(_dot(v, v)), 1e-30))
-    for i, row in enumerate(rows):
-        product = np.float32(0)
+    for i in range(0, len(rows), 4):
+        r0, r1, r2, r3 = rows[i], rows[min(i + 1, last)], rows[min(i + 2, last)], rows[min(i + 3, last)]
+        p0 = p1 = p2 = p3 = np.float32(0)
         for j in range(d):
-            product += matrix[row, j] * v[j]
-        weights[i] = (scale[row] * product - shift[row] * towards_centre) / length
-    centres = np.float32(0)
-    for i, row in enumerate(rows):
-        if weights[i] > 0:
-            weight = np.float32(1)
-            for _ in range(space.power):
-                weight *= weights[i]
-            factor = weight * scale[row]
-            for j in range(d):
-                sums[j] += factor * matrix[row, j]
-            sums[d] += weight
-            centres += weight * shift[row]
+            p0, p1 = p0 + matrix[r0, j] * v[j], p1 + matrix[r1, j] * v[j]
+            p2, p3 = p2 + matrix[r2, j] * v[j], p3 + matrix[r3, j] * v[j]
+        for at in range(min(4, len(rows) - i)):
+            row = rows[i + at]
+            along = space.scale[row] * (p0, p1, p2, p3)[at] - space.shift[row] * towards_centre
+            weight = max(along, np.float32(0)) / length if space.soft else np.float32(along > 0)
+            passed[n], factors[n], n = row, weight * space.scale[row], n + (along > 0)
+            sums[d], centres = sums[d] + weight, centres + weight * space.shift[row]
+    for i in range(0, n, 4):
+        r0, r1, r2, r3 = passed[i], passed[i + 1], passed[i + 2], passed[i + 3]
+        f0, f1, f2, f3 = factors[i], factors[i + 1], factors[i + 2], factors[i + 3]
+        for j in range(d):
+            sums[j] += f0 * matrix[r0, j] + f1 * matrix[r1, j] + f2 * matrix[r2, j] + f3 * matrix[r3, j]
     for j in range(d):
         sums[j] -= centres * space.centre[j]
     return sums
@@ -92,7 +111,7 @@ def _added(space: Space, own: np.ndarray, other: np.ndarray) -> np.ndarray:
 
 @compiled
 def _joint_sums(space: Space, v: Node, u: Node) -> np.ndarray:
-    return v[2] + _sums(space, v[0], _added(space, v[1], u[1]))
+    return v.context_sums + _sums(space, v.vector, _added(space, v.context, u.context))
 
 
 @compiled
@@ -105,16 +124,16 @@ def context_average(space: Space, v: np.ndarray, context: np.ndarray) -> np.ndar
 def joint_average(space: Space, v: Node, u: Node) -> np.ndarray:
     """Eq. 11. In print v filters each context; in the prose u and v each filter the joint context."""
     if space.printed_eq11:
-        return _mean(v[2] + _sums(space, v[0], u[1]), v[0])
-    return _mean(_joint_sums(space, v, u) + _joint_sums(space, u, v), v[0])
+        return _mean(v.context_sums + _sums(space, v.vector, u.context), v.vector)
+    return _mean(_joint_sums(space, v, u) + _joint_sums(space, u, v), v.vector)
 
 
 @compiled
 def association(space: Space, v: Node, u: Node) -> float:
     """Eq. 12, or 0 where a vector does not move."""
-    v_joint = joint_average(space, v, u) if space.v_joint_from_eq11 else _mean(_joint_sums(space, v, u), v[0])
-    a, b = v[0] - v_joint, _mean(_joint_sums(space, u, v), u[0]) - u[0]
-    if _dot(a, a) <= _ROUNDING * _dot(v[0], v[0]) or _dot(b, b) <= _ROUNDING * _dot(u[0], u[0]):
+    v_joint = joint_average(space, v, u) if space.v_joint_from_eq11 else _mean(_joint_sums(space, v, u), v.vector)
+    a, b = v.vector - v_joint, _mean(_joint_sums(space, u, v), u.vector) - u.vector
+    if _dot(a, a) <= _ROUNDING * _dot(v.vector, v.vector) or _dot(b, b) <= _ROUNDING * _dot(u.vector, u.vector):
         return 0.0
     return space.sign * cosine(a, b)
 
@@ -122,13 +141,16 @@ def association(space: Space, v: Node, u: Node) -> float:
 @compiled
 def join(space: Space, v: Node, u: Node) -> Node:
     """One concept from two: Eq. 11, with the joint context."""
-    vector, own, added = joint_average(space, v, u), v[1], _added(space, v[1], u[1])
+    vector, own, added = joint_average(space, v, u), v.context, _added(space, v.context, u.context)
     context, i = np.empty(len(own) + len(added), dtype=own.dtype), 0
     for at in range(len(context)):  # both are sorted
         from_own = at - i == len(added) or (i < len(own) and own[i] < added[at - i])
         context[at] = own[i] if from_own else added[at - i]
         i += from_own
-    return vector, context, _sums(space, vector, context)
+    words = v.word_sums + u.word_sums
+    if space.anchor:
+        vector = (vector + _mean(words, vector)) / np.float32(2)
+    return Node(vector, context, _sums(space, vector, context), words)
 
 
 @compiled
@@ -138,9 +160,9 @@ def merge(space: Space, rows: np.ndarray, contexts: np.ndarray) -> tuple[Node, n
     Each step is listed as (a, b, association): the concepts at places a < b became one, at place a.
     """
     n, nodes = len(rows), []
-    for row, context in zip(rows, contexts):  # noqa: B905 (Numba's zip takes no `strict`)
-        vector = space.scale[row] * space.matrix[row] - space.shift[row] * space.centre
-        nodes.append((vector, context, _sums(space, vector, context)))
+    for i, row in enumerate(rows):
+        vector, context = space.scale[row] * space.matrix[row] - space.shift[row] * space.centre, contexts[i]
+        nodes.append(Node(vector, context, _sums(space, vector, context), np.append(vector, np.float32(1))))
     scores, steps = np.full((n, n), -2.0), np.empty((n - 1, 3))
     live, changed = np.ones(n, dtype=np.bool_), np.ones(n, dtype=np.bool_)
     for step in range(n - 1):
