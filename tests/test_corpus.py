@@ -100,7 +100,8 @@ def test_every_kind_of_source_gives_the_same_corpus(write, tmp_path):
     assert (corpus.name, corpus.n_documents, corpus.n_sentences) == ("notes", 2, 3)
     assert forms(corpus)[-5:] == ["The", "bank", "lent", "money", "."]
     sources = [
-        f"{tmp_path}/notes/**/*.txt", paths, [str(path) for path in paths], reversed(paths), tmp_path / "one.zip",
+        f"{tmp_path}/notes/**/*.txt", paths, [str(path) for path in paths], reversed(paths), [f"{tmp_path}/notes/*"],
+        tmp_path / "one.zip",
         write("odd [name].txt", PLAIN), TEXTS, iter(TEXTS), TABLE, TABLE["text"], TABLE.to_dict("records"),
         [TEXTS[0], TEXTS[1].split()], corpus,
     ]  # fmt: skip
@@ -128,6 +129,7 @@ def test_no_text_is_said_before_any_parsing(write, tmp_path, monkeypatch):
         "put it in a list": "A sentence, not a path. " * 50,
         "no text in .*blank.txt": write("blank.txt", " \n\n"),
         "no text in these documents": [],
+        "matches 'absent.txt'": ["absent.txt"],
         "Record 2 holds int": ["Text.", 3],
         "not int": 3,
         "path is empty": "",

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 
 import joblib
 import numpy as np
@@ -43,6 +44,11 @@ def contents(shards):
         (path.name, {name: stamp[2] for name, stamp in cache.read_json(path / cache.MANIFEST).items()})
         for path in shards
     ]
+
+
+def loky_workers(process):
+    alive = (child for child in process.children() if child.status() != psutil.STATUS_ZOMBIE)
+    return [child for child in alive if "LokyProcess" in " ".join(child.cmdline())]
 
 
 def parse(n_jobs):
@@ -84,7 +90,7 @@ def test_a_dask_cluster_gives_the_same_shards_also_when_a_worker_is_killed(local
 
 def test_workers_agree_with_one_process_and_stop_on_an_interrupt(local, tmp_path, monkeypatch):
     assert parse(2) == local
-    workers = [child for child in psutil.Process().children() if "LokyProcess" in " ".join(child.cmdline())]
+    workers = loky_workers(psutil.Process())
     assert len(workers) == 2
 
     def interrupt(*_):
@@ -96,6 +102,30 @@ def test_workers_agree_with_one_process_and_stop_on_an_interrupt(local, tmp_path
     with pytest.raises(KeyboardInterrupt) as held, pytest.warns(UserWarning, match="cancelled"):
         shard.parse_shards(endless, PIPELINE, 2, size=80)  # `held` keeps the frames alive, as a notebook does
     assert held and psutil.wait_procs(workers, timeout=20)[1] == []
+
+
+def test_parsing_in_a_notebook_neither_hangs_nor_outlives_an_interrupt(empty_cache):
+    from jupyter_client.manager import run_kernel
+
+    cell = """
+from itertools import count
+from mmsense.corpus import shard
+from mmsense.corpus.read import Sentence
+shard.WORTH_WORKERS = 0
+endless = (Sentence(str(i), True, [("w", "w", "root", "NOUN", 0, True, True)]) for i in count())
+shard.parse_shards(endless, "en_core_web_sm", 2, size=1)
+"""
+    with run_kernel() as kernel:
+        kernel.execute(cell)
+        deadline = time.monotonic() + 120
+        while len(list(empty_cache.glob("shards/*/"))) < 5:
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+        process = psutil.Process(kernel.parent.provisioner.pid)
+        workers = loky_workers(process)
+        process.send_signal(signal.SIGINT)  # the kernel alone, which must then stop the workers itself
+        assert kernel.get_shell_msg(timeout=60)["content"]["ename"] == "KeyboardInterrupt"
+        assert len(workers) == 2 and psutil.wait_procs(workers, timeout=20)[1] == []
 
 
 def test_a_fault_late_in_the_text_reaches_the_caller_from_a_parallel_run(local):

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TextIO
 from xml.etree.ElementTree import ParseError
 
 from mmsense import files
@@ -53,7 +53,7 @@ def records(items: Iterable[Any], column: str) -> Iterator[Passage]:
         yield from read.prose(text.splitlines(), one_document=True)
 
 
-def _json(file: IO[str], column: str) -> Iterator[Passage]:
+def _json(file: TextIO, column: str) -> Iterator[Passage]:
     def items() -> Iterator[Any]:
         for number, line in enumerate(iter(partial(file.readline, LONGEST_RECORD), ""), 1):
             if number == 1 and line.lstrip().startswith("["):
@@ -69,7 +69,7 @@ def _json(file: IO[str], column: str) -> Iterator[Passage]:
     return records(items(), column)
 
 
-def _table(file: IO[str], column: str) -> Iterator[Passage]:
+def _table(file: TextIO, column: str) -> Iterator[Passage]:
     """The header is the first row that names the column, with whichever of the usual separators makes it do so."""
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_RECORD))
     lines = iter(partial(file.readline, LONGEST_RECORD), "")
@@ -112,8 +112,9 @@ def _parquet(file: IO[bytes], column: str) -> Iterator[Passage]:
         raise InputError(f"It is not a whole Parquet file ({error}).") from None
 
 
-def _wikiextractor(file: IO[str], column: str) -> Iterator[Passage]:
-    title, article = "", []
+def _wikiextractor(file: TextIO, column: str) -> Iterator[Passage]:
+    title = ""
+    article: list[str] = []
     for line in chain(read.lines(file), ["</doc>"]):
         if line.startswith(("<doc ", "</doc>")):
             yield from read.document(_article(title, "".join(article)).splitlines())
@@ -122,7 +123,7 @@ def _wikiextractor(file: IO[str], column: str) -> Iterator[Passage]:
             article.append(line)
 
 
-def _mediawiki(file: IO[str], column: str) -> Iterator[Passage]:
+def _mediawiki(file: TextIO, column: str) -> Iterator[Passage]:
     """Articles only, without redirects, headings, lists and what is left of tables."""
     from gensim.corpora.wikicorpus import extract_pages, filter_wiki
 
@@ -155,7 +156,7 @@ def _sentence(tokens: Any, starts: bool) -> Sentence:
     return Sentence(" ".join(row[0] for row in rows), starts, rows)
 
 
-def _conllu(file: IO[str], column: str) -> Iterator[Sentence]:
+def _conllu(file: TextIO, column: str) -> Iterator[Sentence]:
     import conllu
 
     number, starts = 1, True
@@ -171,11 +172,11 @@ def _conllu(file: IO[str], column: str) -> Iterator[Sentence]:
         raise InputError(f"Sentence {number} is not CoNLL-U: {error}.") from None
 
 
-def _plain(file: IO[str], column: str) -> Iterator[Passage]:
+def _plain(file: TextIO, column: str) -> Iterator[Passage]:
     return read.prose(read.lines(file), one_document=False)
 
 
-def _reader(suffix: str, start: str) -> Callable[[IO[str], str], Iterator[Passage | Sentence]]:
+def _reader(suffix: str, start: str) -> Callable[[TextIO, str], Iterator[Passage | Sentence]]:
     """By the suffix where there is a usual one. WikiExtractor's files have none, and those of dumps vary."""
     if start.count("\0") > len(start) / 10 or start.startswith("%PDF"):
         raise InputError("It is not plain text. Save it as text or, if it is UTF-16, pass encoding='utf-16'.")

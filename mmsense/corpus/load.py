@@ -51,6 +51,15 @@ def _name(places: list[Path]) -> str:
     return next(folder for folder in [common, *common.parents] if folder.is_dir()).name or "corpus"
 
 
+def _is_path(item: Any) -> bool:
+    """Whether an item of a list is meant as a path, even a mistyped one, and not as a document."""
+    if isinstance(item, str) and item:
+        return files.exists(Path(item)) or bool(
+            re.fullmatch(r"\S+(/\*|\.(txt|jsonl?|csv|conllu|parquet|gz|bz2))", item)
+        )
+    return isinstance(item, os.PathLike)
+
+
 def _sorted_out(source: Any, column: str) -> tuple[list[Path], Iterable[Any]]:
     """A source as paths, or else as documents."""
     if isinstance(source, str | os.PathLike):
@@ -60,14 +69,14 @@ def _sorted_out(source: Any, column: str) -> tuple[list[Path], Iterable[Any]]:
     if hasattr(source, "columns"):
         source = source[formats.find_column(source.columns, column)]
     if hasattr(source, "dropna"):
-        source = source.dropna()
+        return [], source.dropna()
     if not isinstance(source, Iterable) or isinstance(source, bytes | Mapping):
         raise InputError(
             f"A corpus is a path, a glob, a DataFrame or an iterable of texts, not {type(source).__name__}."
         )
     items = iter(source)
     first = list(islice(items, 1))
-    if first and (isinstance(first[0], os.PathLike) or (isinstance(first[0], str) and os.path.isfile(first[0]))):  # noqa: PTH113
+    if first and _is_path(first[0]):
         return sorted(Path(path).expanduser() for path in chain(first, items)), ()
     return [], chain(first, items)
 
