@@ -10,6 +10,7 @@ dependencies:
   - pandas>=2.2
   - pyarrow>=15
   - numba>=0.60
+  - llvmlite>=0.43
   - gensim>=4.4
   - spacy>=3.8,<3.9
   - thinc>=8.3

@@ -56,8 +56,10 @@ def test_an_installed_copy_carries_the_notebooks(tmp_path, source):
     asked = "from mmsense import book, papers; print(book.FOLDER, papers.figure('ls-se', 'cbow'))"
     assert python("-c", asked).startswith(f"{site / 'mmsense' / 'notebooks'} 0.")
     python(site / "bin" / "mmsense", "init", "mine")
-    assert sorted(p.name for p in (work / "mine").iterdir()) == sorted(p.name for p in book.FOLDER.glob("*.ipynb"))
+    copies = {path.name for path in (work / "mine").iterdir()}
+    assert "01_background.ipynb" in copies  # git installs only what is committed
     if source == "wheel":
+        assert copies == {path.name for path in book.FOLDER.glob("*.ipynb")}
         assert "index.html" in python(site / "bin" / "mmsense", "run", "01", "--profile", "quick", "--out", "out")
         metrics.read(work / "out" / "metrics.csv")
         assert list((work / "out" / "figures").glob("*.png"))

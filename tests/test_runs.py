@@ -13,11 +13,12 @@ import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from joblib import Parallel, delayed
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from test_notebooks import faults
 
 import mmsense as mm
-from mmsense import book, cache, cli, metrics, report
+from mmsense import book, cache, cli, metrics, report, resources
 
 ROW = {"benchmark": "ls-se", "split": "test", "method": "average", "seed": 0, "metric": "gap", "value": 0.4, "n": 9}
 GOOD = [
@@ -28,8 +29,7 @@ GOOD = [
 ]
 
 
-def notebook(path, *cells):
-    parameters = 'profile = "default"\nword = "bank"\nseed = 0\nout = None'
+def notebook(path, *cells, parameters='profile = "default"\nword = "bank"\nseed = 0\nout = None'):
     cells = [new_code_cell(parameters, metadata={"tags": ["parameters"]}), *map(new_code_cell, cells)]
     kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
     path.parent.mkdir(exist_ok=True)
@@ -136,7 +136,7 @@ def test_an_interrupt_stops_kernels_and_their_workers(tmp_path):
         ("run mine/notes.txt", "is not a Jupyter notebook"),
         ("run a.ipynb --out mine", "mine is not empty"),
         ("run a.ipynb --out mine --update", "folder of an earlier run"),
-        ("run 03 --corpus nothing/*.txt --vectors word2vec 02", "nothing/*.txt"),
+        ("run b.ipynb --corpus nothing/*.txt", "nothing/*.txt"),
         ("compare mine mine", "neither a run's folder nor"),
         ("compare mine/notes.txt mine/notes.txt", "lacks the columns"),
         ("train mine --out mine", "mine"),
@@ -147,11 +147,38 @@ def test_an_interrupt_stops_kernels_and_their_workers(tmp_path):
 )
 def test_a_mistake_is_a_sentence_and_writes_nothing(tmp_path, arguments, sentence):
     notebook(tmp_path / "a.ipynb")
+    notebook(tmp_path / "b.ipynb", parameters="corpus = None")
     Path("mine").mkdir()
     Path("mine/notes.txt").write_text("keep")
     before = sorted(tmp_path.rglob("*"))
     assert sentence in command(*arguments.split())
     assert sorted(tmp_path.rglob("*")) == before and Path("mine/notes.txt").read_text() == "keep"
+
+
+def test_the_parse_goes_to_the_scheduler(tmp_path, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+
+    def parse(source, quick):
+        [worker] = Parallel(2)([delayed(lambda: distributed.get_worker().name)()])
+        raise mm.InputError(f"{source} reached worker {worker}")
+
+    monkeypatch.setattr(mm, "load_corpus", parse)
+    notebook(tmp_path / "a.ipynb", parameters="corpus = None")
+    options = {"host": "127.0.0.1", "protocol": "tcp", "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    with distributed.LocalCluster(n_workers=1, processes=False, dashboard_address=None, **options) as cluster:
+        said = command("run", "a.ipynb", "--corpus", "2024", "--scheduler", cluster.scheduler_address)
+    assert said == "2024 reached worker 0"
+
+
+def test_offline_one_message_lists_all_that_is_missing(tmp_path, monkeypatch, empty_cache):
+    def offline(*_, **__):
+        raise OSError("no network")
+
+    monkeypatch.setattr("pooch.retrieve", offline)
+    monkeypatch.setattr(resources, "_installed", lambda name: None)
+    monkeypatch.delenv("MMSENSE_MIRROR", raising=False)
+    said = command("run", notebook(tmp_path / "a.ipynb", parameters="vectors = 'glove'"))
+    assert all(name in said for name in resources.ESSENTIAL + resources.BENCHMARKS) and not Path("runs").exists()
 
 
 def test_init_never_replaces_an_edited_notebook():
