@@ -30,6 +30,20 @@ def _scales(matrix: np.ndarray) -> np.ndarray:
     return 1 / np.where(lengths > 0, lengths, np.inf)
 
 
+class _Entries:
+    """Rows of the table, in order."""
+
+    def __init__(self, entries: np.ndarray) -> None:
+        self.entries, self.rows = entries, entries["row"].astype(np.int64)
+
+    def holds(self, rows: np.ndarray) -> np.ndarray:
+        return self.rows.searchsorted(rows) < self.rows.searchsorted(rows, side="right")
+
+    def joined(self, new: np.ndarray) -> np.ndarray:
+        new = new[~self.holds(new["row"])]
+        return np.insert(self.entries, self.rows.searchsorted(new["row"]), new)
+
+
 class Table:
     """The neighbours among the rows of a float32 matrix. `key` names its contents in the cache."""
 
@@ -37,7 +51,7 @@ class Table:
         self.matrix, self.key = matrix, key
         self._depth = max(0, min(DEPTH, len(matrix) - 1))
         self._entry = np.dtype([("row", "<i4"), ("rows", "<i4", self._depth), ("cosines", "<f4", self._depth)])
-        self._stored = self._unsaved = np.empty(0, self._entry)
+        self._stored = self._unsaved = _Entries(np.empty(0, self._entry))
 
     @cached_property
     def scales(self) -> np.ndarray:
@@ -64,19 +78,19 @@ class Table:
         if len(missing := self._missing(rows)):
             new = np.empty(len(missing), self._entry)
             new["row"], (new["rows"], new["cosines"]) = missing, self._others(missing, self._depth)
-            self._unsaved = _joined(self._unsaved, new)
+            self._unsaved = _Entries(self._unsaved.joined(new))
         found = np.empty((len(rows), min(k, self._depth)), dtype=np.int64)
         cosines = np.empty(found.shape, dtype=np.float32)
-        for entries in (self._stored, self._unsaved):
-            held = np.isin(rows, entries["row"])
-            at = np.searchsorted(entries["row"], rows[held])
-            found[held], cosines[held] = entries["rows"][at, :k], entries["cosines"][at, :k]
-        if len(self._unsaved) >= _SAVE_EVERY:
+        for part in (self._stored, self._unsaved):
+            held = part.holds(rows)
+            at = part.rows.searchsorted(rows[held])
+            found[held], cosines[held] = part.entries["rows"][at, :k], part.entries["cosines"][at, :k]
+        if len(self._unsaved.rows) >= _SAVE_EVERY:
             self._sync(save=True)
         return found, cosines
 
     def _missing(self, rows: np.ndarray) -> np.ndarray:
-        return np.setdiff1d(rows, np.concatenate([self._stored["row"], self._unsaved["row"]]))
+        return np.unique(rows[~self._stored.holds(rows) & ~self._unsaved.holds(rows)])
 
     def _others(self, rows: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
         found, cosines = self._search(self.matrix[rows], k + 1)
@@ -118,19 +132,14 @@ class Table:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(folder.with_suffix(".lock")):
             if cache.is_whole(folder):
-                self._stored = cache.open_array(folder / "table.npy")
+                self._stored = _Entries(cache.open_array(folder / "table.npy"))
             if save:
                 draft = folder.with_suffix(".draft")
                 shutil.rmtree(draft, ignore_errors=True)  # left by a killed run
                 draft.mkdir()
-                np.save(draft / "table.npy", _joined(self._stored, self._unsaved))
+                np.save(draft / "table.npy", self._stored.joined(self._unsaved.entries))
                 cache.seal(draft)
                 shutil.rmtree(folder, ignore_errors=True)
                 draft.rename(folder)
-                self._stored, self._unsaved = cache.open_array(folder / "table.npy"), self._unsaved[:0]
-
-
-def _joined(old: np.ndarray, new: np.ndarray) -> np.ndarray:
-    """The entries of both, once each, in order of row."""
-    new = new[~np.isin(new["row"], old["row"])]
-    return np.insert(old, np.searchsorted(old["row"], new["row"]), new)
+                self._stored = _Entries(cache.open_array(folder / "table.npy"))
+                self._unsaved = _Entries(np.empty(0, self._entry))

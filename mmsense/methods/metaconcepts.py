@@ -1,8 +1,9 @@
 """Metaconcepts (Sutor, Aloimonos, Fermüller and Summers-Stay): context from the neighbourhoods of static vectors."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,8 @@ from mmsense.vectors import Vectors, unit
 NEAREST = 20  # content words merged from a usage's context
 MAX_WORDS = 100  # words merged by `concept`
 _FEWEST_COMMON = 20  # with fewer English stop words than this, a table is centred on all its rows
+_REMEMBERED = 4_096  # concepts, within one batch
+Rows = tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -84,8 +87,8 @@ class Metaconcepts(Method):
             shift = np.einsum("ij,j->i", matrix, centre)
         if r.normalise:
             scale = inverse / np.sqrt(np.maximum(1 - (shift * inverse) ** 2, 1e-6))
-        flags = map(bool, (r.soft, r.anchor, r.multiset, r.printed_eq11, r.v_joint_from_eq11))
-        return kernel.Space(matrix, scale, scale * shift, centre, *flags, -1.0 if r.printed_sign else 1.0)
+        flags = {name: bool(getattr(r, name)) for name in kernel.Space._fields[4:]}
+        return kernel.Space(matrix, scale, scale * shift, centre, **flags)
 
     def points(self, words: Iterable[str]) -> np.ndarray:
         """The words' vectors as this reading sees them: normalised and centred, if it says so."""
@@ -139,33 +142,32 @@ class Metaconcepts(Method):
         return kernel.merge(self.space, rows, contexts)[0]
 
     def join(self, v: Node, u: Node) -> Node:
-        return kernel.join(self.space, v, u)
+        return kernel.join(self.space, v, u, False)
 
     def embed(self, usages: Sequence[Usage]) -> np.ndarray:
         """Section V-C: the sentence's concept, joined with its word."""
-        embedded = np.zeros((len(usages), self.vectors.dimensions), dtype=np.float32)
-        for i, node in enumerate(self._nodes([(self._sentence(u), self._target(u.word)) for u in usages])):
-            if node is not None:
-                embedded[i] = node.vector
-        return embedded
+        sides = [(self._sentence(usage), self._word(usage.word)) for usage in usages]
+        node, zero = self._builder(chain(*sides)), np.zeros(self.vectors.dimensions)
+        return np.array([found.vector if (found := node(*side)) else zero for side in sides], dtype=np.float32)
 
     def score_pairs(self, a: Sequence[Usage], b: Sequence[Usage]) -> np.ndarray:
-        usages = list(dict.fromkeys([*a, *b]))
-        nodes = self._nodes([(self._sentence(u), self._target(u.word)) for u in usages])
-        node = dict(zip(usages, nodes, strict=True))
-        return np.array([self._compare(node[u], node[v]) for u, v in zip(a, b, strict=True)])
+        sides = {usage: (self._sentence(usage), self._word(usage.word)) for usage in {*a, *b}}
+        node = self._builder(chain(*sides.values()))
+        return np.array([self._compare(node(*sides[u]), node(*sides[v])) for u, v in zip(a, b, strict=True)])
+
+    def score_definitions(self, usages: Sequence[Usage], definitions: Sequence[Sequence[Usage]]) -> list[np.ndarray]:
+        order = sorted(range(len(usages)), key=lambda i: usages[i].word)  # so that each definition is merged once
+        scores = super().score_definitions([usages[i] for i in order], [definitions[i] for i in order])
+        return [scores[i] for i in np.argsort(order)]
 
     def score_substitutes(self, usages: Sequence[Usage], candidates: Sequence[Sequence[str]]) -> list[np.ndarray]:
         """The target and each candidate are joined with the same concept, that of the rest of the sentence."""
-        sides = []
-        for usage, pool in zip(usages, candidates, strict=True):
-            rest = self._sentence(usage, rest_only=True)
-            sides += [(rest, self._target(word)) for word in (usage.word, *pool)]
-        nodes = (node if word else None for node, (_, word) in zip(self._nodes(sides), sides, strict=True))
-        scores = []
-        for pool in candidates:
-            target = next(nodes)
-            scores.append(np.array([self._compare(target, next(nodes)) for _ in pool]))
+        rests = [self._sentence(usage, rest_only=True) for usage in usages]
+        pools = [list(map(self._word, [u.word, *pool])) for u, pool in zip(usages, candidates, strict=True)]
+        node, scores = self._builder(chain(rests, *pools)), []
+        for rest, pool in zip(rests, pools, strict=True):
+            target, *others = (node(rest, word) if word else None for word in pool)
+            scores.append(np.array([self._compare(target, other) for other in others]))
         return scores
 
     @cached_property
@@ -177,35 +179,38 @@ class Metaconcepts(Method):
         row = self.vectors.row(token) if any(map(str.isalnum, token)) else -1
         return row if row >= 0 and self.vectors.table.scales[row] else -1
 
-    def _target(self, word: str) -> tuple[int, ...]:
-        rows = [row for row in (self._row(word.lower()), self._row(word)) if row >= 0]
-        return tuple(rows[:1])
+    def _word(self, word: str) -> Rows:
+        return next(((row,) for row in map(self._row, (word.lower(), word)) if row >= 0), ())
 
-    def _sentence(self, usage: Usage, rest_only: bool = False) -> tuple[int, ...]:
-        """The rows to merge. A long text keeps its content words nearest the target, or its first if it has none."""
-        rows = {i: row for i, token in enumerate(usage.tokens) if (row := self._row(token)) >= 0}
-        if rest_only or not self.reading.keep_target:
-            rows.pop(usage.index, None)  # type: ignore[arg-type]
+    def _sentence(self, usage: Usage, rest_only: bool = False) -> Rows:
+        """What to merge. A long text keeps the content words nearest its target, or its first if it has no target."""
+        left_out = usage.index if rest_only or not self.reading.keep_target else None
+        rows = {i: row for i, token in enumerate(usage.tokens) if i != left_out and (row := self._row(token)) >= 0}
         places = list(rows)
         if not self.reading.keep_stop_words or len(places) > NEAREST:
             places = [i for i in places if usage.tokens[i].lower() not in self._stop_words]
             places = sorted(sorted(places, key=lambda i: abs(i - (usage.index or 0)))[:NEAREST])
         return tuple(rows[i] for i in places)
 
-    def _nodes(self, sides: Sequence[tuple[tuple[int, ...], tuple[int, ...]]]) -> Iterable[Node | None]:
-        """For each (sentence, word), both given as rows, their joint concept; or that of the one that is not empty."""
-        rows = np.array(sorted({row for side in sides for text in side for row in text}), dtype=np.int64)
+    def _builder(self, texts: Iterable[Rows]) -> Callable[[Rows, Rows], Node | None]:
+        """Look up all these texts' neighbours at once, and give a function from a sentence and a word to a concept."""
+        rows = np.array(sorted({row for text in texts for row in text}), dtype=np.int64)
         contexts = self.contexts(rows)
-        merged: dict[tuple[int, ...], Node] = {}
-        for side in sides:
-            for text in side:
-                if text and text not in merged:
-                    merged[text] = self.merge(np.array(text), contexts[rows.searchsorted(text)])
-            parts = [merged[text] for text in side if text]
-            node = self.join(*parts) if len(parts) == 2 else next(iter(parts), None)
-            if node and side[1] and self.reading.compare == "departure":
-                node = node._replace(vector=kernel.departure(node.vector, parts[-1].vector))
-            yield node
+
+        @lru_cache(_REMEMBERED)
+        def merged(text: Rows) -> Node:
+            return self.merge(np.array(text), contexts[rows.searchsorted(text)])
+
+        @lru_cache(_REMEMBERED)
+        def node(sentence: Rows, word: Rows) -> Node | None:
+            if not (sentence and word):
+                return merged(sentence or word) if sentence or word else None
+            joint = kernel.join(self.space, merged(sentence), merged(word), self.reading.compare != "association")
+            if self.reading.compare == "departure":
+                return joint._replace(vector=kernel.departure(joint.vector, merged(word).vector))
+            return joint
+
+        return node
 
     def _compare(self, v: Node | None, u: Node | None) -> float:
         if v is None or u is None:

@@ -9,7 +9,7 @@ import numpy as np
 from numba import njit
 
 _ROUNDING = 1e-10  # a squared difference this small, beside its vector's squared length, is no difference
-compiled = njit(cache=True, fastmath=True, nogil=True)
+compiled = njit(cache=True, fastmath=True, nogil=True, error_model="numpy")
 
 
 class Space(NamedTuple):
@@ -24,7 +24,7 @@ class Space(NamedTuple):
     multiset: bool
     printed_eq11: bool
     v_joint_from_eq11: bool
-    sign: float
+    printed_sign: bool
 
 
 class Node(NamedTuple):
@@ -45,6 +45,13 @@ def _dot(a: np.ndarray, b: np.ndarray) -> float:
 
 
 @compiled
+def _add(out: np.ndarray, values: np.ndarray, factor: float = 1) -> np.ndarray:
+    for j in range(len(out)):  # several times quicker than Numba's array expressions
+        out[j] += np.float32(factor) * values[j]
+    return out
+
+
+@compiled
 def cosine(a: np.ndarray, b: np.ndarray) -> float:
     return _dot(a, b) / max(np.sqrt(_dot(a, a)) * np.sqrt(_dot(b, b)), 1e-30)
 
@@ -61,11 +68,10 @@ def departure(v: np.ndarray, word: np.ndarray) -> np.ndarray:
 def _sums(space: Space, v: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """The weighted sum of those rows that have a positive cosine with v, followed by the sum of the weights.
 
-    Nearly all the time goes here. Both loops take four rows at once, so that v and the sum are read a quarter as often.
+    Nearly all the time goes here. It takes four rows at once, so that v and the sum are read a quarter as often.
     """
     matrix, d, last = space.matrix, len(v), len(rows) - 1
-    sums, centres = np.zeros(d + 1, dtype=np.float32), np.float32(0)
-    passed, factors, n = np.zeros(len(rows) + 4, dtype=np.int64), np.zeros(len(rows) + 4, dtype=np.float32), 0
+    sums, factors, centres = np.zeros(d + 1, dtype=np.float32), np.zeros(4, dtype=np.float32), np.float32(0)
     towards_centre, length = _dot(v, space.centre), np.float32(max(np.sqrt(_dot(v, v)), 1e-30))
     for i in range(0, len(rows), 4):
         r0, r1, r2, r3 = rows[i], rows[min(i + 1, last)], rows[min(i + 2, last)], rows[min(i + 3, last)]
@@ -73,19 +79,15 @@ def _sums(space: Space, v: np.ndarray, rows: np.ndarray) -> np.ndarray:
         for j in range(d):
             p0, p1 = p0 + matrix[r0, j] * v[j], p1 + matrix[r1, j] * v[j]
             p2, p3 = p2 + matrix[r2, j] * v[j], p3 + matrix[r3, j] * v[j]
-        for at in range(min(4, len(rows) - i)):
-            row = rows[i + at]
-            along = space.scale[row] * (p0, p1, p2, p3)[at] - space.shift[row] * towards_centre
-            weight = max(along, np.float32(0)) / length if space.soft else np.float32(along > 0)
-            passed[n], factors[n], n = row, weight * space.scale[row], n + (along > 0)
+        for at, (row, product) in enumerate(((r0, p0), (r1, p1), (r2, p2), (r3, p3))):
+            along = space.scale[row] * product - space.shift[row] * towards_centre
+            weight = np.float32((along > 0) & (i + at <= last)) * (along / length if space.soft else np.float32(1))
+            factors[at] = weight * space.scale[row]
             sums[d], centres = sums[d] + weight, centres + weight * space.shift[row]
-    for i in range(0, n, 4):
-        r0, r1, r2, r3 = passed[i], passed[i + 1], passed[i + 2], passed[i + 3]
-        f0, f1, f2, f3 = factors[i], factors[i + 1], factors[i + 2], factors[i + 3]
+        f0, f1, f2, f3 = factors[0], factors[1], factors[2], factors[3]
         for j in range(d):
             sums[j] += f0 * matrix[r0, j] + f1 * matrix[r1, j] + f2 * matrix[r2, j] + f3 * matrix[r3, j]
-    for j in range(d):
-        sums[j] -= centres * space.centre[j]
+    _add(sums[:d], space.centre, -float(centres))
     return sums
 
 
@@ -111,7 +113,7 @@ def _added(space: Space, own: np.ndarray, other: np.ndarray) -> np.ndarray:
 
 @compiled
 def _joint_sums(space: Space, v: Node, u: Node) -> np.ndarray:
-    return v.context_sums + _sums(space, v.vector, _added(space, v.context, u.context))
+    return _add(_sums(space, v.vector, _added(space, v.context, u.context)), v.context_sums)
 
 
 @compiled
@@ -121,36 +123,47 @@ def context_average(space: Space, v: np.ndarray, context: np.ndarray) -> np.ndar
 
 
 @compiled
-def joint_average(space: Space, v: Node, u: Node) -> np.ndarray:
-    """Eq. 11. In print v filters each context; in the prose u and v each filter the joint context."""
-    if space.printed_eq11:
-        return _mean(v.context_sums + _sums(space, v.vector, u.context), v.vector)
-    return _mean(_joint_sums(space, v, u) + _joint_sums(space, u, v), v.vector)
+def _eq11(space: Space, v: Node, u: Node, v_sums: np.ndarray, u_sums: np.ndarray) -> np.ndarray:
+    """In print v filters each context; in the prose u and v each filter the joint context, which gives these sums."""
+    return _mean(
+        v.context_sums + _sums(space, v.vector, u.context) if space.printed_eq11 else v_sums + u_sums, v.vector
+    )
 
 
 @compiled
-def association(space: Space, v: Node, u: Node) -> float:
-    """Eq. 12, or 0 where a vector does not move."""
-    v_joint = joint_average(space, v, u) if space.v_joint_from_eq11 else _mean(_joint_sums(space, v, u), v.vector)
-    a, b = v.vector - v_joint, _mean(_joint_sums(space, u, v), u.vector) - u.vector
+def _eq12(space: Space, v: Node, u: Node, v_sums: np.ndarray, u_sums: np.ndarray) -> float:
+    """0 where a vector does not move."""
+    v_joint = _eq11(space, v, u, v_sums, u_sums) if space.v_joint_from_eq11 else _mean(v_sums, v.vector)
+    a, b = v.vector - v_joint, _mean(u_sums, u.vector) - u.vector
     if _dot(a, a) <= _ROUNDING * _dot(v.vector, v.vector) or _dot(b, b) <= _ROUNDING * _dot(u.vector, u.vector):
         return 0.0
-    return space.sign * cosine(a, b)
+    return -cosine(a, b) if space.printed_sign else cosine(a, b)
 
 
 @compiled
-def join(space: Space, v: Node, u: Node) -> Node:
-    """One concept from two: Eq. 11, with the joint context."""
-    vector, own, added = joint_average(space, v, u), v.context, _added(space, v.context, u.context)
+def _joined(space: Space, v: Node, u: Node, v_sums: np.ndarray, u_sums: np.ndarray, last: bool) -> Node:
+    vector, words = _eq11(space, v, u, v_sums, u_sums), v.word_sums + u.word_sums
+    if space.anchor:
+        vector = (vector + _mean(words, vector)) / np.float32(2)
+    own, added = v.context, _added(space, v.context, u.context)
     context, i = np.empty(len(own) + len(added), dtype=own.dtype), 0
     for at in range(len(context)):  # both are sorted
         from_own = at - i == len(added) or (i < len(own) and own[i] < added[at - i])
         context[at] = own[i] if from_own else added[at - i]
         i += from_own
-    words = v.word_sums + u.word_sums
-    if space.anchor:
-        vector = (vector + _mean(words, vector)) / np.float32(2)
-    return Node(vector, context, _sums(space, vector, context), words)
+    return Node(vector, context, _sums(space, vector, context[:0] if last else context), words)
+
+
+@compiled
+def association(space: Space, v: Node, u: Node) -> float:
+    """Eq. 12."""
+    return _eq12(space, v, u, _joint_sums(space, v, u), _joint_sums(space, u, v))
+
+
+@compiled
+def join(space: Space, v: Node, u: Node, last: bool) -> Node:
+    """One concept from two, by Eq. 11. If that is the `last` use of its context, its sums are left at zero."""
+    return _joined(space, v, u, _joint_sums(space, v, u), _joint_sums(space, u, v), last)
 
 
 @compiled
@@ -163,16 +176,27 @@ def merge(space: Space, rows: np.ndarray, contexts: np.ndarray) -> tuple[Node, n
     for i, row in enumerate(rows):
         vector, context = space.scale[row] * space.matrix[row] - space.shift[row] * space.centre, contexts[i]
         nodes.append(Node(vector, context, _sums(space, vector, context), np.append(vector, np.float32(1))))
-    scores, steps = np.full((n, n), -2.0), np.empty((n - 1, 3))
-    live, changed = np.ones(n, dtype=np.bool_), np.ones(n, dtype=np.bool_)
+    sums = np.zeros((n, n, len(space.centre) + 1), dtype=np.float32)  # [a, b]: what a passes of their joint context
+    scores, steps, live = np.full((n, n), -2.0), np.empty((n - 1, 3)), list(range(n))
+    for b in range(n):
+        for a in range(b):
+            _add(sums[a, b], _joint_sums(space, nodes[a], nodes[b]))
+            _add(sums[b, a], _joint_sums(space, nodes[b], nodes[a]))
+            scores[a, b] = _eq12(space, nodes[a], nodes[b], sums[a, b], sums[b, a])
     for step in range(n - 1):
-        for a in range(n):
-            for b in range(a + 1, n):
-                if live[a] and live[b] and (changed[a] or changed[b]):
-                    scores[a, b] = association(space, nodes[a], nodes[b])
-        a, b = divmod(np.argmax(scores), n)
+        a, b = divmod(int(np.argmax(scores)), n)
         steps[step, 0], steps[step, 1], steps[step, 2] = a, b, scores[a, b]
-        nodes[a] = join(space, nodes[a], nodes[b])
-        scores[b], scores[:, b], changed[:] = -2.0, -2.0, False
-        live[b], changed[a] = False, True
+        second = nodes[b].context
+        shared = second[:0] if space.multiset else _added(space, _added(space, nodes[a].context, second), second)
+        nodes[a] = _joined(space, nodes[a], nodes[b], sums[a, b], sums[b, a], False)
+        scores[b], scores[:, b] = -2.0, -2.0
+        live.remove(b)
+        for c in live:
+            if c != a:  # c has already filtered both halves of the new context; take out what that counts twice
+                twice = _sums(space, nodes[c].vector, _added(space, nodes[c].context, shared))
+                _add(_add(sums[c, a], sums[c, b]), _add(twice, nodes[c].context_sums), -1)
+                sums[a, c] = 0
+                _add(sums[a, c], _joint_sums(space, nodes[a], nodes[c]))
+                v, u = min(a, c), max(a, c)
+                scores[v, u] = _eq12(space, nodes[v], nodes[u], sums[v, u], sums[u, v])
     return nodes[0], steps
