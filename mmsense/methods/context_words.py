@@ -15,7 +15,7 @@ from mmsense.corpus.store import Corpus
 from mmsense.errors import InputError
 from mmsense.methods.pair_index import PairIndex, links
 from mmsense.methods.pair_training import PairTrainer, Recipe
-from mmsense.methods.pretraining import Settings, Trained, check_range, pretrain
+from mmsense.methods.pretraining import Trained, cbow_settings, check_range, pretrain
 from mmsense.methods.single_sense import MEASURES, FromCorpus, check_choice
 from mmsense.parsing import CONTENT, TAGS
 from mmsense.usage import Usage, analysed
@@ -109,9 +109,13 @@ class ContextWords(FromCorpus):
     @classmethod
     def train(cls, corpus: Corpus, pos: bool = False, seed: int = 0, **options: Any) -> Self:
         """With `pos`, words carry their part of speech. `options` are fields of `Settings`, `Recipe` or `Scoring`."""
-        settings = _take(Settings(seed), options)
+        settings = _take(cbow_settings(corpus, seed), options)
         _varied(Recipe(), Scoring(), options)  # a mistyped option fails before the long work
         return cls(corpus, pretrain(corpus, settings, bool(pos))).with_options(**options)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return asdict(self.trainer.recipe) | asdict(self.scoring)
 
     def with_options(self, **options: Any) -> Self:
         """The same pre-trained model with other fields of `Recipe` or `Scoring`. Scorings share their pair vectors."""
@@ -126,13 +130,13 @@ class ContextWords(FromCorpus):
         """The paper's reading: Maxc, with unseen pairs skipped."""
         return self.with_options(**PAPER | options)
 
-    def start(self, words: np.ndarray) -> np.ndarray:
-        """Where the pairs of these word ids start: at the pre-trained vectors (section 3, measure 2)."""
+    def start(self, words: np.ndarray, contexts: np.ndarray) -> np.ndarray:
+        """Where pairs of ids start: at their words' pre-trained vectors (section 3, measure 2)."""
         return self.trainer.start[words] * (words > 0)[:, None]
 
     def train_pairs(self, words: np.ndarray, contexts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """`pair_vectors` for arrays of ids."""
-        return self.trainer(words, contexts, self.start(words))
+        return self.trainer(words, contexts, self.start(words, contexts))
 
     def pair_vectors(self, pairs: Sequence[tuple[Word, Word]]) -> tuple[np.ndarray, np.ndarray]:
         """Vectors and counts of (word, context word) pairs. An unseen pair has its word's vector, or zero."""

@@ -97,6 +97,11 @@ def _write_text(corpus: Corpus, lexicon: Lexicon, path: Path) -> None:
             file.write("".join(spelt[lexicon.encode(shard), last]))
 
 
+def cbow_settings(corpus: Corpus, seed: int, **settings: Any) -> Settings:
+    """A small corpus gets up to 20 epochs: after only five, its vectors would all still point the same way."""
+    return Settings(seed, **{"epochs": min(max(6_000_000 // max(corpus.n_tokens, 1), 5), 20), **settings})
+
+
 def pretrain(corpus: Corpus, settings: Settings, pos: bool = False) -> Trained:
     """CBOW with negative sampling. Cached."""
     lexicon = settings.lexicon(corpus, pos)

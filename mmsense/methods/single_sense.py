@@ -13,7 +13,7 @@ from mmsense.corpus.store import Corpus
 from mmsense.errors import InputError
 from mmsense.methods import skip_gram
 from mmsense.methods.base import Method
-from mmsense.methods.pretraining import Settings, Trained, pretrain, trained
+from mmsense.methods.pretraining import Settings, Trained, cbow_settings, pretrain, trained
 from mmsense.parsing import CONTENT
 from mmsense.usage import Usage, analysed
 from mmsense.vectors import Vectors, unit
@@ -98,7 +98,7 @@ class CBOW(FromCorpus):
     @classmethod
     def train(cls, corpus: Corpus, seed: int = 0, **settings: Any) -> Self:
         """`settings` are those of `pretraining.Settings`. The result is cached."""
-        return cls(corpus, pretrain(corpus, Settings(seed, **settings)))
+        return cls(corpus, pretrain(corpus, cbow_settings(corpus, seed, **settings)))
 
 
 class POS(FromCorpus):
@@ -106,7 +106,7 @@ class POS(FromCorpus):
 
     @classmethod
     def train(cls, corpus: Corpus, seed: int = 0, **settings: Any) -> Self:
-        return cls(corpus, pretrain(corpus, Settings(seed, **settings), pos=True))
+        return cls(corpus, pretrain(corpus, cbow_settings(corpus, seed, **settings), pos=True))
 
 
 class SGNS(FromCorpus):
