@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import re
+from collections.abc import Iterable
 from functools import cache as once
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +13,7 @@ from typing import Any, NamedTuple
 from mmsense import cache, resources
 from mmsense.usage import Usage
 
-FORMAT = 1
+FORMAT = 2
 _TOKEN = re.compile(r"\w+?(?=n't\b)|n't\b|'(?:s|re|ve|ll|d|m)\b|\w+(?:-\w+)*|\S")
 
 
@@ -28,6 +30,7 @@ class Synset(NamedTuple):
     narrower: list[int]
     similar: list[int]  # similar to, see also, and verb groups
     derived: list[int]  # of related forms, such as "quick" for "quickly"
+    opposite: list[int]
 
 
 def words(text: str) -> list[str]:
@@ -47,14 +50,21 @@ def _write(folder: Path) -> None:
         forms = [other for lemma in s.lemmas() for other in lemma.derivationally_related_forms() + lemma.pertainyms()]
         lemmas = list(dict.fromkeys(name.lower().replace("_", " ") for name in s.lemma_names()))
         similar = s.similar_tos() + s.also_sees() + s.verb_groups()
-        related = (s.hypernyms() + s.instance_hypernyms(), s.hyponyms(), similar, [form.synset() for form in forms])
+        opposite = [other.synset() for lemma in s.lemmas() for other in lemma.antonyms()]
+        related = (s.hypernyms() + s.instance_hypernyms(), s.hyponyms(), similar, [f.synset() for f in forms], opposite)
         return [s.name(), s.pos().replace("s", "a"), s.lexname(), lemmas, s.definition(), *map(ids, related)]
 
     rows = [row(synset) for synset in synsets]
     senses = {}
     for lemma in sorted({lemma for _, _, _, lemmas, *_ in rows for lemma in lemmas}):
         senses[lemma] = list(dict.fromkeys(number[found.synset()] for found in reader.lemmas(lemma.replace(" ", "_"))))
-    cache.write_json(folder / "wordnet.json", {"format": FORMAT, "synsets": rows, "senses": senses})
+    irregular: dict[str, list[str]] = {}
+    for path in sorted(resources.nltk_path("corpora/wordnet").glob("*.exc")):
+        for form, *bases in map(str.split, path.read_text(encoding="utf-8").splitlines()):
+            irregular.setdefault(form, []).extend(bases)
+    # Each synset is a JSON text of its own, read when it is needed: reading them all would take a second.
+    tables = {"synsets": [json.dumps(row) for row in rows], "senses": senses, "irregular": irregular}
+    cache.write_json(folder / "wordnet.json", {"format": FORMAT, **tables})
     cache.write_json(folder / "keys.json", {lemma.key(): number[s] for s in synsets for lemma in s.lemmas()})
 
 
@@ -63,17 +73,24 @@ class WordNet:
         self.folder = folder
         stored = cache.read_json(folder / "wordnet.json")
         self._rows, self.senses = stored["synsets"], stored["senses"]
+        self.irregular: dict[str, list[str]] = stored["irregular"]  # "ran" to "run"
+        self._read: dict[int, Synset] = {}
 
     def __len__(self) -> int:
         return len(self._rows)
 
     def __getitem__(self, number: int) -> Synset:
-        return Synset(number, *self._rows[number])
+        if number not in self._read:
+            self._read[number] = Synset(int(number), *json.loads(self._rows[number]))
+        return self._read[number]
 
     def synsets(self, lemma: str, pos: str | None = None) -> list[Synset]:
         """The senses of exactly this lemma, the commonest of each part of speech first."""
         found = (self[i] for i in self.senses.get(lemma.lower().replace("_", " "), ()))
         return [synset for synset in found if pos in (None, synset.pos)]
+
+    def lemmas(self, numbers: Iterable[int]) -> list[str]:
+        return [lemma for number in numbers for lemma in self[number].lemmas]
 
     @cached_property
     def keys(self) -> dict[str, int]:

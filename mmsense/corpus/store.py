@@ -95,3 +95,21 @@ class Corpus:
             if len(found) >= limit:
                 break
         return analysed(found, self.pipeline)
+
+    def sentences_linking(self, lemmas: Sequence[str], others: Sequence[str]) -> dict[tuple[str, str], Usage]:
+        """For each lemma and other lemma that a dependency joins somewhere, one short sentence in which it does."""
+        found: dict[tuple[str, str], Usage] = {}
+        for shard in self:
+            if len(found) == len(lemmas) * len(others):
+                break
+            wanted, beside = (np.array([*map(set(words).__contains__, shard.strings)]) for words in (lemmas, others))
+            here = np.flatnonzero((wanted | beside)[shard.lemma])
+            own, other = np.append(here, here + shard.head[here]), np.append(here + shard.head[here], here)
+            kept = wanted[shard.lemma[own]] & beside[shard.lemma[other]] & (own != other)
+            own, other = own[kept], other[kept]
+            short = np.diff(shard.sentences)[np.searchsorted(shard.sentences, own, side="right") - 1] <= 25
+            for at, to in zip(own[short].tolist(), other[short].tolist(), strict=True):
+                pair = shard.strings[shard.lemma[at]], shard.strings[shard.lemma[to]]
+                if pair not in found:
+                    found[pair] = usage_at(shard, at)
+        return found

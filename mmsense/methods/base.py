@@ -122,9 +122,12 @@ class Method:
 
     def propose(self, usages: Sequence[Usage]) -> list[list[str]]:
         """Candidates for each usage: its part of speech, and none of its own inflections or spellings."""
-        if not self.is_english:
-            return proposals.propose(analysed(usages, self.pipeline), self.vectors, None)
-        return proposals.propose(analysed(usages, self.pipeline), self.vectors, self.wordnet)
+        usages = analysed(usages, self.pipeline)
+        return proposals.propose(usages, self.near_words(usages), self.wordnet if self.is_english else None)
+
+    def near_words(self, usages: Sequence[Usage]) -> list[list[str]]:
+        """Where proposals start from, beside WordNet."""
+        return proposals.neighbours(usages, self.vectors)
 
     @property
     def wordnet(self) -> wordnet.WordNet:
