@@ -40,7 +40,11 @@ def _failure(executed: Path, error: Exception) -> str:
     """Which cell stopped the notebook, by its count and first line, and why."""
     cells = [cell for cell in book.read(executed).cells if cell.cell_type == "code"]
     begun = [cell for cell in cells if cell.metadata.get("papermill", {}).get("start_time")]
-    where = f"In [{len(begun)}], {begun[-1].source.strip().partition(chr(10))[0][:60]!r}" if begun else "the start"
+    where = (
+        f"In [{begun[-1].execution_count or len(begun)}], {begun[-1].source.strip().partition(chr(10))[0][:60]!r}"
+        if begun
+        else "the start"
+    )
     if isinstance(error, papermill.PapermillExecutionError):
         return f"failed at {where}: {error.ename}: {error.evalue}"
     reason = "its kernel died, perhaps for lack of memory" if isinstance(error, DeadKernelError) else error

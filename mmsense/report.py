@@ -28,12 +28,14 @@ def results(out: Path) -> pd.DataFrame:
     return table
 
 
-def speeds(out: Path) -> pd.DataFrame:
-    """The rows of the speed notebook."""
+def speeds(out: Path) -> list[pd.DataFrame]:
+    """What the speed notebook measured, if it ran: the races, then the rest."""
     rows = metrics.read(out / "metrics.csv").query("benchmark == 'speed'")
-    rows = rows.rename(columns={"split": "stage"})
-    table = rows.pivot_table("value", ["stage", "method", "setting"], "metric", sort=False)
-    return table.map("{:.4g}".format, na_action="ignore").fillna("").rename_axis(columns=None)
+    rows = rows.assign(stage=rows["split"], metric=rows["metric"].str.removeprefix("speed "))
+    raced = rows["stage"].isin(rows["stage"][rows["metric"] == "ratio"])
+    parts = [part for part in (rows[raced], rows[~raced]) if len(part)]
+    tables = [part.pivot_table("value", ["stage", "setting", "method"], "metric", sort=False) for part in parts]
+    return [table.map("{:.4g}".format, na_action="ignore").fillna("").rename_axis(columns=None) for table in tables]
 
 
 def problems(out: Path) -> list[str]:
@@ -54,7 +56,7 @@ def unavailable(out: Path) -> dict[str, str]:
 
 def summary(out: Path) -> str:
     """For the terminal."""
-    parts = [table.to_string() for table in (results(out), speeds(out)) if len(table)]
+    parts = [table.to_string() for table in (results(out), *speeds(out)) if len(table)]
     if names := unavailable(out):
         parts.append(f"Unavailable: {', '.join(names)}. The report says how to get each.")
     return "\n\n".join([*parts, f"Report: {out / 'index.html'}"])
