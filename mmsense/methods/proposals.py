@@ -40,8 +40,8 @@ def _pool(word: str, pos: str | None, near: Sequence[str], wordnet: WordNet | No
     if wordnet:
         synsets = wordnet.synsets(word, pos) if pos else []
         related = [number for synset in synsets for number in (synset.id, *synset.similar, *synset.broader)]
-        # An adjective's opposites hang on the head of its cluster.
-        clusters = [wordnet[i] for s in synsets for i in (s.id, *(s.similar if pos == "a" else ()))]
+        # An adjective's opposites hang on the head of its cluster, and a verb's often on a broader verb.
+        clusters = [wordnet[i] for s in synsets for i in (s.id, *{"a": s.similar, "v": s.broader}.get(s.pos, ()))]
         opposite = [wordnet[i] for synset in clusters for i in synset.opposite]
         unwanted = set(wordnet.lemmas(i for synset in opposite for i in (synset.id, *synset.similar)))
         unwanted -= set(wordnet.lemmas(synset.id for synset in synsets))
@@ -56,8 +56,11 @@ def _pool(word: str, pos: str | None, near: Sequence[str], wordnet: WordNet | No
 
 
 def propose(usages: Sequence[Usage], near: Sequence[Sequence[str]], wordnet: WordNet | None) -> list[list[str]]:
-    """Single words of each analysed usage's part of speech, less its opposites, inflections and spellings."""
+    """Single words of each analysed usage's part of speech.
+
+    Left out are its opposites, inflections and spellings, and the words that its sentence already has.
+    """
     kinds = [(usage.word, usage.pos, tuple(words)) for usage, words in zip(usages, near, strict=True)]
     pools = {kind: _pool(*kind, wordnet) for kind in dict.fromkeys(kinds)}
-    written = [usage.word if usage.index is None else usage.tokens[usage.index].lower() for usage in usages]
-    return [[other for other in pools[kind] if other != form] for kind, form in zip(kinds, written, strict=True)]
+    said = [{*u.word.split(), *map(str.lower, u.tokens), *(u.parse.lemmas if u.parse else ())} for u in usages]
+    return [[other for other in pools[kind] if other not in words] for kind, words in zip(kinds, said, strict=True)]
