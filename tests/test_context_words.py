@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import mmsense as mm
 from mmsense import cache, parsing
+from mmsense.benchmarks.pair_coverage import pair_coverage
 from mmsense.corpus import store
 from mmsense.corpus.lexicon import Lexicon
 from mmsense.methods import kernels, pair_index
@@ -226,6 +227,28 @@ def test_options_share_work_but_never_stale_vectors(small):
     assert model.setting == ""
     assert model.as_in_paper(measure="baladdcos", band=(1, 5)).setting == "maxc, baladdcos, 5 or less"
     assert model.as_in_paper(cap=7, back_off="word").setting == "maxc, cos, cap 7, back-off word"
+
+
+def test_whitening_centres_and_takes_the_root_of_each_variance(model):
+    (mean, matrix), words = model.trainer.whitening, model.vectors.matrix[1:]
+    before, after = (np.linalg.eigvalsh(np.cov(x.T)) for x in (words, (words - mean) @ matrix))
+    np.testing.assert_allclose(mean, words.mean(axis=0), atol=1e-5)
+    np.testing.assert_allclose(after[-20:], np.sqrt(before[-20:] * before.mean()), rtol=1e-3)
+    a, b = ((model.vector(word, "central") - mean) @ matrix for word in ("bank", "government"))
+    question = [usage("central/ADJ/1/amod bank/NOUN/1/root", 1)], [["government"]]
+    assert model.score_substitutes(*question)[0] == pytest.approx([mm.cosine(a, b)], abs=1e-5)
+    assert model.with_options(whiten=False).score_substitutes(*question)[0] != pytest.approx([mm.cosine(a, b)])
+
+
+def test_pair_coverage_counts_targets_and_candidates(model):
+    scores = pair_coverage(model, "semcor-substitutes", "dev", limit=40)
+    seen = [
+        model.count(word, context) > 0
+        for target, candidates in scores.items[["usage", "candidates"]].to_numpy()
+        for word in (target.word, *candidates)
+        for context in model.context_words(target)
+    ]
+    assert 0 < scores.value == pytest.approx(np.mean(seen))
 
 
 def test_odd_usages(model):

@@ -38,17 +38,20 @@ class Scoring:
 
     `back_off`: "skip" leaves out an unseen pair, and compares the plain words if nothing remains, as the paper does;
     "word" lets it keep its word's vector. A pair whose count lies outside `band` is treated as unseen.
+    `whiten` centres the vectors and damps their strongest directions, which otherwise dominate every cosine.
     """
 
-    score: str = "avgc"
+    score: str = "maxc"
     measure: str = "cos"
     back_off: str = "word"
     band: tuple[int, float] = (1, np.inf)
+    whiten: bool = True
 
     def __post_init__(self) -> None:
         check_choice("score", self.score, ("avg", "max", "avgc", "maxc"))
         check_choice("measure", self.measure, MEASURES)
         check_choice("back_off", self.back_off, ("skip", "word"))
+        check_choice("whiten", self.whiten, (True, False))
         if np.shape(self.band) != (2,) or not 1 <= self.band[0] <= self.band[1]:
             raise InputError(f"band is the lowest and the highest count, such as (1, 5), not {self.band!r}.")
 
@@ -76,7 +79,7 @@ class Scoring:
         return np.where(used.any(axis=1), scores, similarities[:, 0, 0])
 
 
-PAPER = {**asdict(Recipe()), **asdict(Scoring("maxc", back_off="skip"))}
+PAPER = {**asdict(Recipe()), **asdict(Scoring(back_off="skip", whiten=False))}
 
 
 class Senses(NamedTuple):
@@ -122,12 +125,14 @@ class ContextWords(FromCorpus):
         other = copy.copy(self)
         recipe, other.scoring = _varied(self.trainer.recipe, self.scoring, options)
         if recipe != self.trainer.recipe:
-            other.trainer, other._compared = PairTrainer(self.model, self.index, recipe), {}
+            other.trainer = PairTrainer(self.model, self.index, recipe)
+        if other.trainer is not self.trainer or other.scoring.whiten != self.scoring.whiten:
+            other._compared = {}
         other.measure, other.setting = other.scoring.measure, _setting(recipe, other.scoring)
         return other
 
     def as_in_paper(self, **options: Any) -> Self:
-        """The paper's reading: Maxc, with unseen pairs skipped."""
+        """The paper's reading: Maxc and Cos on the vectors as they are, with unseen pairs skipped."""
         return self.with_options(**PAPER | options)
 
     def start(self, words: np.ndarray, contexts: np.ndarray) -> np.ndarray:
@@ -217,6 +222,15 @@ class ContextWords(FromCorpus):
         grids = zip(self._word_ids(usages, candidates), self.context_ids(usages), strict=True)
         return [self.index.find(words[:, None], contexts)[1] for words, contexts in grids]
 
+    def directions(self, ids: np.ndarray) -> np.ndarray:
+        return self._comparable(self.trainer.start[ids] * (ids > 0)[:, None])
+
+    def _comparable(self, vectors: np.ndarray) -> np.ndarray:
+        if self.scoring.whiten:
+            mean, matrix = self.trainer.whitening
+            vectors = (vectors - mean) @ matrix * vectors.any(axis=1, keepdims=True)
+        return unit(vectors)
+
     def _id(self, word: Word) -> int:
         return self.id_of(word) if isinstance(word, str) else self.id_of(*word)
 
@@ -236,7 +250,7 @@ class ContextWords(FromCorpus):
             batch = [grids[i] for i in np.flatnonzero(batch_of == number)]
             pairs = np.unique(np.concatenate([grid.ravel() for grid in batch]))
             vectors, counts = self.train_pairs(*np.divmod(pairs, 2**32))
-            vectors = unit(vectors)
+            vectors = self._comparable(vectors)
             for grid in batch:
                 at = np.searchsorted(pairs, grid)
                 yield Senses(vectors[at], counts[at[:, 1:]])
@@ -299,4 +313,5 @@ def _setting(recipe: Recipe, scoring: Scoring) -> str:
     band = f"{low} or more" if high == np.inf else f"{high} or less" if low == 1 else f"{low} to {high}"
     options = {**asdict(recipe), "back_off": scoring.back_off}
     other = [f"{name.replace('_', '-')} {value}" for name, value in options.items() if value != PAPER[name]]
-    return ", ".join([scoring.score, scoring.measure, *other, *([] if band == "1 or more" else [band])])
+    other += ["whitened"] * scoring.whiten + [band] * (band != "1 or more")
+    return ", ".join([scoring.score, scoring.measure, *other])

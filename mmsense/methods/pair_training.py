@@ -33,7 +33,7 @@ class Recipe:
     reading: str = "cbow"
     rate: float = 1.0
     passes: int = 3
-    cap: int = 300
+    cap: int = 50
 
     def __post_init__(self) -> None:
         check_choice("reading", self.reading, READINGS)
@@ -59,6 +59,14 @@ class PairTrainer:
             return self.window_rows[noise_words(self.model.lexicon, NOISE, rng)]
         places = rng.integers(len(tokens), size=NOISE)
         return kernels.window_means(tokens, places, self.model.settings.window, self.window_rows, self.keep)
+
+    @cached_property
+    def whitening(self) -> tuple[np.ndarray, np.ndarray]:
+        """The frequent words' mean, and a matrix that divides each principal direction by the root of its deviation."""
+        sample = self.start[1:30_000].astype(np.float64)
+        variances, directions = np.linalg.eigh(np.atleast_2d(np.cov(sample.T)))
+        scales = np.maximum(variances / variances.mean(), 1e-2) ** -0.25  # a tiny vocabulary spans few directions
+        return sample.mean(axis=0).astype(np.float32), (directions * scales @ directions.T).astype(np.float32)
 
     def __call__(self, words: np.ndarray, contexts: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Vectors and counts for pairs of ids, trained from `start`, which is changed in place."""
