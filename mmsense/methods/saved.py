@@ -63,6 +63,7 @@ def _write(model: Hybrid, folder: Path, corpus: Corpus | None, most_pairs: int) 
     model.vectors.write(folder / "vectors")
     np.save(folder / "whitening.npy", model.tables.space.transform)
     copy(model.tables.folder, "tables", "counts")
+    np.save(folder / "tables" / "meaning.npy", model.tables.meaning)
     every = kept = model.tables.counts
     if len(every.counts) > most_pairs:
         kept = every.at_least(int(np.partition(every.counts, -most_pairs - 1)[-most_pairs - 1]) + 1)

@@ -48,8 +48,9 @@ class Tables:
 
     @cached_property
     def meaning(self) -> np.ndarray:
-        """The whitened static vectors of the common words."""
-        return self.space(self.lemmas[:_COMMON])
+        """The whitened static vectors of the common words. A saved model has them ready, to answer sooner."""
+        stored = self.folder / "meaning.npy"
+        return cache.open_array(stored) if stored.exists() else self.space(self.lemmas[:_COMMON])
 
     @cached_property
     def of_relation(self) -> np.ndarray:
