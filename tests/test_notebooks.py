@@ -48,7 +48,7 @@ def run(tmp_path_factory):
         assert not report.problems(out) and not report.unavailable(out), "refresh only from a whole run"
         rows = metrics.read(out / "metrics.csv")
         EXPECTED.parent.mkdir(exist_ok=True)
-        metrics.write(rows[~metrics.is_cost(rows)], EXPECTED)
+        metrics.write(rows[~metrics.is_cost(rows)].drop(columns=["ci_low", "ci_high"]).pipe(metrics.tidy), EXPECTED)
     return out
 
 
@@ -69,7 +69,7 @@ def test_no_row_or_figure_is_recorded_twice(run):
 
 def test_the_metrics_are_as_expected(run):
     rows, absent = compare.changes(EXPECTED, run, 0), report.unavailable(run)
-    needs = rows["benchmark"].str.removesuffix("-generation").isin(absent) | rows["method"].isin(absent)
+    needs = rows["benchmark"].str.removesuffix("-generation").isin(absent) | rows["method"].str.partition(",")[0].isin(absent)
     rows = rows[~metrics.is_cost(rows) & ~needs]
     agree = (rows["change"].abs() <= tolerance(rows)) | (rows["status"] == "same")  # a rise is a change too
     assert len(rows) and agree.all(), rows[~agree].to_string()
