@@ -92,6 +92,12 @@ class Parser:
             self.phrase_ruler = AttributeRuler(self.nlp.vocab)
             self.phrase_ruler.add_patterns(rule for rule in self.ruler.patterns if len(rule["patterns"][0]) > 1)
             self.nlp.tokenizer.max_cache_size = _MOST_WORDS
+            # The rules ask for a token's relation only if it is a stop word, or has one of these tags or relations.
+            names = ("IN", "DT", "WDT", "aux", "auxpass")
+            self.relation_matters = np.array([self.nlp.vocab.strings[name] for name in names], dtype=np.uint64)
+            index = self.lemmatizer.lookups.get_table("lemma_index")
+            for key in list(index):  # it searches these long lists for every new word
+                index[key] = set(index[key])
             self.known: dict[int, tuple[int, int]] = {}
 
     def __call__(self, texts: Iterable[str | Sequence[str]]) -> Parsed:
@@ -115,9 +121,12 @@ class Parser:
     def _quickly(self, docs: list[Doc]) -> np.ndarray:
         for doc, tensor in zip(docs, self.encoder(docs), strict=True):
             doc.tensor = tensor
-        docs = list(self.parser.pipe(self.tagger.pipe(docs, batch_size=32), batch_size=32))
+        docs = list(self.parser.pipe(self.tagger.pipe(docs, batch_size=32), batch_size=128))
         table = _table(map(self.phrase_ruler, docs))
-        kinds = np.concatenate([doc.to_array(["ORTH", "TAG", "DEP"]) for doc in docs])
+        kinds, is_stop = np.hsplit(
+            np.concatenate([doc.to_array(["ORTH", "TAG", "DEP", "IS_STOP"]) for doc in docs]), [3]
+        )
+        kinds[~(is_stop[:, 0].astype(bool) | np.isin(kinds[:, 1:], self.relation_matters).any(axis=1)), 2] = 0
         digests = kinds @ np.array([1, 0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F], dtype=np.uint64)
         unique, first, where = np.unique(digests, return_index=True, return_inverse=True)
         if new := [i for digest, i in zip(unique.tolist(), first.tolist(), strict=True) if digest not in self.known]:
