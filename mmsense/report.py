@@ -1,5 +1,6 @@
 """What a run shows: a short table of results, its problems, and HTML pages."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,22 +11,21 @@ from mmsense import benchmarks, book, cache, chapter, metrics, papers
 
 
 def results(out: Path) -> pd.DataFrame:
-    """Each method's headline figure on each benchmark, as the papers print it.
+    """Each method's headline figure on each benchmark, as the papers print it: the leaderboard's, if that ran.
 
-    Of a method's settings this shows the leaderboard's, or else the first one recorded; never the best.
+    A column is the split that most methods were scored on. A method's setting is its first one, never its best.
     """
-    records = sorted(chapter.records(out).items(), key=lambda item: "leaderboard" not in item[0])
-    rows = metrics.tidy([row for _, record in records for row in record["rows"]])
-    headline = rows["benchmark"].map({name: next(iter(task.metrics)) for name, task in benchmarks.BENCHMARKS.items()})
-    rows = rows[(rows["metric"] == headline) & rows["split"].isin(["test", "all"])]
-    rows = rows.sort_values("split", ascending=False, kind="stable").drop_duplicates(["benchmark", "method"])
-    rows["shown"] = [papers.printed(*row) for row in zip(rows["value"], rows["metric"], strict=True)]
-    rows["column"] = [f"{row.benchmark} {row.metric}" for row in rows.itertuples()]
-    table = rows.pivot(index="method", columns="column", values="shown")
-    columns = [c for name in benchmarks.BENCHMARKS for c in table if c.split()[0] == name]
-    table = table.loc[rows["method"].unique(), columns].fillna("").rename_axis(index=None)
-    table.columns = pd.MultiIndex.from_tuples([tuple(c.split(" ", 1)) for c in columns], names=[None, None])
-    return table
+    board = [record["rows"] for name, record in chapter.records(out).items() if "leaderboard" in name]
+    rows = metrics.tidy(board[0]) if any(board) else chapter.recorded_rows(out)
+    headlines = {name: next(iter(task.metrics)) for name, task in benchmarks.BENCHMARKS.items()}
+    rows, columns = rows[rows["metric"] == rows["benchmark"].map(headlines)], {}
+    for name, own in rows.groupby("benchmark", sort=False):
+        methods = own.groupby("split", sort=False)["method"].nunique()
+        split = max(methods.index, key=lambda split: (not split.startswith("dev"), methods[split]))
+        values = own[own["split"] == split].drop_duplicates("method").set_index("method")["value"]
+        label = re.sub(r": sample of (\d+)", r" (\1)", split)
+        columns[name, headlines[name], label] = values.apply(papers.printed, args=(headlines[name],))
+    return pd.concat(columns, axis=1).fillna("").rename_axis(index=None) if columns else pd.DataFrame()
 
 
 def speeds(out: Path) -> list[pd.DataFrame]:

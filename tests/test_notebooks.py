@@ -69,7 +69,9 @@ def test_no_row_or_figure_is_recorded_twice(run):
 
 def test_the_metrics_are_as_expected(run):
     rows, absent = compare.changes(EXPECTED, run, 0), report.unavailable(run)
-    needs = rows["benchmark"].str.removesuffix("-generation").isin(absent) | rows["method"].str.partition(",")[0].isin(absent)
+    needs = rows["benchmark"].str.removesuffix("-generation").isin(absent) | rows["method"].str.partition(",")[0].isin(
+        absent
+    )
     rows = rows[~metrics.is_cost(rows) & ~needs]
     agree = (rows["change"].abs() <= tolerance(rows)) | (rows["status"] == "same")  # a rise is a change too
     assert len(rows) and agree.all(), rows[~agree].to_string()
