@@ -76,6 +76,7 @@ def train(
     with_corpus: Annotated[bool, Option("--with-corpus", help="Store the text too, to quote as evidence.")] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier model in that folder.")] = False,
     text_column: Annotated[str, Option(help="Where the text is in CSV, Parquet or JSON lines.")] = "text",
+    encoding: Annotated[str, Option(help="Of the text files, such as cp1252 or utf-16.")] = "utf-8",
     pipeline: Annotated[str, Option(help="The spaCy pipeline that parses it.")] = "en_core_web_sm",
     scheduler: Scheduler = None,
 ) -> None:
@@ -86,8 +87,8 @@ def train(
     check_target(out, overwrite)
     table = mm.load_vectors(vectors)
     with cluster(scheduler):
-        parsed = mm.load_corpus(corpus, pipeline=pipeline, text_column=text_column)
-    mm.Hybrid.train(parsed, table).save(out, with_corpus=with_corpus, overwrite=overwrite)
+        parsed = mm.load_corpus(corpus, pipeline=pipeline, text_column=text_column, encoding=encoding)
+    print(mm.Hybrid.train(parsed, table).save(out, with_corpus=with_corpus, overwrite=overwrite))
     print(f"Trained on {parsed.n_tokens:,} tokens. Open it with mmsense.load_model({str(out)!r}).")
 
 

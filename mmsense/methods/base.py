@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import wraps
 from typing import Any
 
@@ -34,6 +34,19 @@ def _for_any_usage(embed: Callable[..., Any]) -> Callable[..., np.ndarray]:
         return embedded[0] if is_single(usages) else embedded[: len(batch)]
 
     return wrapped
+
+
+def _pools(candidates: Any, n: int) -> list[list[str]]:
+    """A list of distinct words for each of n usages, from one list for all of them or one for each."""
+
+    def listed(words: Any) -> list[Any]:
+        return list(words) if isinstance(words, Iterable) and not isinstance(words, str) else [words]
+
+    given = listed(candidates)
+    pools = [given] * n if all(isinstance(word, str) for word in given) else [listed(pool) for pool in given]
+    if len(pools) != n or not all(isinstance(word, str) and word.strip() for pool in pools for word in pool):
+        raise InputError("Give one list of candidate words, none empty, or one such list for each usage.")
+    return [list(dict.fromkeys(pool)) for pool in pools]
 
 
 class Method:
@@ -82,15 +95,8 @@ class Method:
         With no candidates it proposes its own and keeps ten. Candidates that it cannot score come last, at -inf.
         """
         usages = self.read(usage)
-        if candidates is None:
-            pools, k = self.propose(usages), 10 if k is None else k
-        else:
-            pools = [candidates] if isinstance(candidates, str) else list(candidates)
-            if all(isinstance(word, str) for word in pools):
-                pools = [pools] * len(usages)
-            pools = [list(dict.fromkeys(pool)) for pool in pools]
-        if len(pools) != len(usages) or not all(isinstance(word, str) and word for pool in pools for word in pool):
-            raise InputError("Give one list of candidate words, none empty, or one such list for each usage.")
+        pools = self.propose(usages) if candidates is None else _pools(candidates, len(usages))
+        k = 10 if k is None and candidates is None else k
         scores = self.score_substitutes(usages, pools) if usages else []
         tables = [self._ranked({"substitute": pool}, s, k) for pool, s in zip(pools, scores, strict=True)]
         return tables[0] if is_single(usage) else tables

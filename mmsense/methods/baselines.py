@@ -21,7 +21,8 @@ class Random(Method):
     def embed(self, usages: Sequence[Usage]) -> np.ndarray:
         # Seeded from the usage, so that it does not matter which batch it comes in.
         digests = np.array([zlib.crc32(f"{self.seed} {usage}".encode()) for usage in usages], dtype=np.uint64)
-        mixed = (digests[:, None] * np.uint64(16) + np.arange(16, dtype=np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
+        mixed: np.ndarray = digests[:, None] * np.uint64(16) + np.arange(16, dtype=np.uint64)
+        mixed *= np.uint64(0x9E3779B97F4A7C15)  # SplitMix64's scramble
         mixed = (mixed ^ (mixed >> np.uint64(31))) * np.uint64(0xBF58476D1CE4E5B9)
         return (mixed >> np.uint64(40)) / 2**24 - 0.5
 

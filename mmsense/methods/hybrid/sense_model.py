@@ -47,7 +47,7 @@ def describe(contexts: Contexts) -> np.ndarray:
     vectors = unit(contexts.vectors[:, :WIDTH])
     item, relation, position = contexts.links(np.zeros(len(contexts.lemmas), dtype=np.int64))
     # Flipping signs in a pattern of the relation's own lets one block hold every relation, and keeps them apart.
-    signs = np.random.default_rng(0).choice(np.float32([-1, 1]), (N_LINKS, vectors.shape[1]))
+    signs = np.random.default_rng(0).choice(np.array([-1, 1], dtype=np.float32), (N_LINKS, vectors.shape[1]))
     bound = vectors[np.where(relation < 2, contexts.form[position], contexts.lemma[position])] * signs[relation]
     typed, adjacent = (
         sums(item, np.arange(len(item)), kept, bound, contexts.n) for kept in (relation > 1, relation < 2)

@@ -39,7 +39,7 @@ class Whitened:
     def __call__(self, words: Sequence[str]) -> np.ndarray:
         """Unit vectors, zero for unknown words. A phrase that has no vector takes the mean of its words'."""
         raw = self.vectors.get(words)
-        for i in np.flatnonzero(~raw.any(axis=1)):
+        for i in np.flatnonzero(~raw.any(axis=1)).tolist():
             raw[i] = self.vectors.average(words[i].replace("-", " "))
         return unit((unit(raw) - self.transform[0]) @ self.transform[1:]) * raw.any(axis=1, keepdims=True)
 
