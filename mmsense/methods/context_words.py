@@ -157,9 +157,9 @@ class ContextWords(FromCorpus):
 
     def neighbours(self, word: Word, context: Word, k: int = 10) -> pd.DataFrame:
         """The k other words nearest to a pair's vector: word, cosine."""
-        table = (
-            self.vectors if self.trainer.recipe.reading != "output" else Vectors(self.vectors.words, self.model.output)
-        )
+        table = self.vectors
+        if self.trainer.recipe.reading == "output":
+            table = Vectors(table.words, self.model.output)
         return table.nearest(self.vector(word, context), k, without=[UNKNOWN, table.words[self._id(word)]])
 
     def most_frequent(self, n: int = 10, word: Word | None = None) -> pd.DataFrame:
@@ -170,7 +170,7 @@ class ContextWords(FromCorpus):
         else:
             words = np.full(len(self.lexicon), self._require(word))
             counts = self.index.find(words, np.arange(len(words)))[1]
-            contexts = np.argsort(-counts, kind="stable")[: min(n, np.count_nonzero(counts))]
+            contexts = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)][:n]
             words, counts = words[contexts], counts[contexts]
         names = np.array(self.lexicon.words, dtype=object)
         return pd.DataFrame({"word": names[words], "context": names[contexts], "count": counts})

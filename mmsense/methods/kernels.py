@@ -42,7 +42,7 @@ def error(label: int, u: np.ndarray, i: int, v: np.ndarray, j: int) -> np.float3
 
 
 @inline
-def add(u: np.ndarray, i: int, scale: float, v: np.ndarray, j: int) -> None:
+def add(u: np.ndarray, i: int, scale: float | np.floating, v: np.ndarray, j: int) -> None:
     for d in range(u.shape[1]):
         u[i, d] += np.float32(scale) * v[j, d]
 

@@ -34,7 +34,7 @@ class MSSG(FromCorpus):
     def train(cls, corpus: Corpus, seed: int = 0, epochs: int = skip_gram.EPOCHS, **settings: Any) -> Self:
         chosen = Settings(seed, epochs=epochs, **settings)
         lexicon = chosen.lexicon(corpus)
-        n_words = 1 + min(np.count_nonzero(lexicon.counts[1:] >= MIN_COUNT), MOST_WORDS)
+        n_words = 1 + min(int((lexicon.counts[1:] >= MIN_COUNT).sum()), MOST_WORDS)
 
         def build(folder: Path) -> None:
             from mmsense.methods import kernels

@@ -46,8 +46,9 @@ class Recipe:
 class PairTrainer:
     def __init__(self, model: Trained, index: PairIndex, recipe: Recipe) -> None:
         self.model, self.index, self.recipe, self.keep = model, index, recipe, keep_chances(model.lexicon)
-        matrices = model.vectors.matrix, model.output
-        self.start, self.window_rows = matrices[::-1] if recipe.reading == "output" else matrices
+        self.start, self.window_rows = model.vectors.matrix, model.output
+        if recipe.reading == "output":
+            self.start, self.window_rows = self.window_rows, self.start
 
     @cached_property
     def noise(self) -> np.ndarray:

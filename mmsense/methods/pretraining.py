@@ -23,7 +23,7 @@ MIN_TOKENS = 1_000
 
 
 def check_range(name: str, value: Any, low: int, high: int) -> None:
-    if not isinstance(value, Integral) or not low <= value <= high:
+    if not isinstance(value, Integral) or not low <= int(value) <= high:
         raise InputError(f"{name} is a whole number from {low:,} to {high:,}, not {value!r}.")
 
 

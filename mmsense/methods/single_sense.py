@@ -67,7 +67,7 @@ class FromCorpus(Method):
     def sentence(self, usage: Usage) -> np.ndarray:
         """The mean direction of the other known words. Its product with a candidate is what balAddCos adds to Cos."""
         ids = np.delete(self.token_ids(usage), [] if usage.index is None else usage.index)
-        return self.directions(ids).sum(axis=0) / np.float32(max(np.count_nonzero(ids), 1))
+        return self.directions(ids).sum(axis=0) / np.float32(np.count_nonzero(ids) or 1)
 
     def in_context(self, usage: Usage, ids: np.ndarray) -> np.ndarray:
         """For each word in the target's place, its expected unit vector: the product of two is an expected cosine."""

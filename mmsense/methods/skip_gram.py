@@ -41,7 +41,7 @@ def train(
         progress = (epoch + (corpus.offsets[number] + kept) / corpus.n_tokens) / settings.epochs
         rates = (RATE * (1 - progress)).astype(np.float32)
         windows = rng.integers(1, settings.window, len(kept), endpoint=True)
-        kernels.skip_gram(inputs, outputs, tokens, senses, windows, rates, noise, rng.integers(len(noise)))
+        kernels.skip_gram(inputs, outputs, tokens, senses, windows, rates, noise, int(rng.integers(len(noise))))
     np.save(folder / "input.npy", inputs[: len(lexicon)])
     np.save(folder / "senses.npy", inputs[len(lexicon) :])
     np.save(folder / "output.npy", outputs)

@@ -88,7 +88,7 @@ class Topic(FromCorpus):
                 np.add.at(counts, (np.concatenate(passages), labels), 1)
                 np.save(folder / f"labels-{number}.npy", labels)
             counts[0] = 0
-            frequent = np.argsort(-counts.ravel(), kind="stable")[: min((counts >= MIN_COUNT).sum(), MOST_SENSES)]
+            frequent = np.argsort(-counts.ravel(), kind="stable")[: min(int((counts >= MIN_COUNT).sum()), MOST_SENSES)]
             rows = np.arange(len(lexicon), dtype=np.int32)[:, None].repeat(TOPICS, axis=1)
             rows.flat[frequent] = len(lexicon) + np.arange(len(frequent))
 

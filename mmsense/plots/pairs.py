@@ -22,11 +22,12 @@ def pair_map(model: ContextWords, pairs: Sequence[tuple[str, str]], landmarks: S
     u, lengths, _ = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)
     points = u[:, :2] * lengths[:2] * np.copysign(1, u[0, :2])
     figure, ax = plt.subplots(figsize=(7.5, 5))
-    ax.scatter(*points[: len(words)].T, s=50, color=style.colour("cbow"), label="word, pre-trained", zorder=2)
-    ax.scatter(*points[len(words) :].T, s=50, marker="^", color=style.colour(model.name), label="pair (its count)")
+    (x, y), n = points.T, len(words)
+    ax.scatter(x[:n], y[:n], s=50, color=style.colour("cbow"), label="word, pre-trained", zorder=2)
+    ax.scatter(x[n:], y[n:], s=50, marker="^", color=style.colour(model.name), label="pair (its count)")
     for (word, _), end in zip(pairs, points[len(words) :], strict=True):
         ax.plot(*np.array([points[words.index(word)], end]).T, color=style.GREY, linewidth=0.8, zorder=0)
-    labels = [*words, *(f"{word}_{context} ({n:,})" for (word, context), n in zip(pairs, counts, strict=True))]
+    labels = [*words, *(f"{word}_{context} ({k:,})" for (word, context), k in zip(pairs, counts, strict=True))]
     ax.margins(0.2, 0.12)
     ax.autoscale_view()
     taken: list[np.ndarray] = []  # a label that would cover another moves down a line
@@ -35,7 +36,7 @@ def pair_map(model: ContextWords, pairs: Sequence[tuple[str, str]], landmarks: S
         while any((np.abs(at - other) < (0.19, 0.039)).all() for other in taken):
             at[1] -= 0.01
         taken.append(at)
-        ax.text(*at, labels[i], transform=ax.transAxes, size=9)
+        ax.text(at[0], at[1], labels[i], transform=ax.transAxes, size=9)
     shares = lengths**2 / max(np.sum(lengths**2), 1e-12)
     ax.set(xlabel=f"first component ({shares[0]:.0%} of the variance)", ylabel=f"second ({shares[1]:.0%})")
     figure.legend(loc="outside lower center", ncols=2)
