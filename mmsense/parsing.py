@@ -62,7 +62,7 @@ def _pack(table: np.ndarray, names: Sequence[str], documents: np.ndarray) -> Par
 
 
 def from_rows(rows: Sequence[tuple[str, str, str, str, int, bool, bool]], documents: Sequence[int]) -> Parsed:
-    """Text parsed elsewhere: (form, lemma, relation, tag, head offset, space after, starts a sentence) for each token."""
+    """From text parsed elsewhere. A row is (form, lemma, relation, tag, head offset, space after, starts sentence)."""
     names: dict[str, int] = {}
     table = [[*(names.setdefault(text, len(names)) for text in row[:4]), *row[4:]] for row in rows]
     return _pack(np.array(table, dtype=np.int64).reshape(-1, 7), list(names), np.array(documents, dtype=np.int64))
@@ -141,7 +141,7 @@ class Parser:
 
         # Strangers stand side by side here, so cut between any two that a two-token rule would match.
         words = [self.nlp.vocab.strings[form] for form in kinds[:, 0].tolist()]
-        doc = Doc(self.nlp.vocab, words=words).from_array(["TAG", "DEP"], np.ascontiguousarray(kinds[:, 1:]))
+        doc = Doc(self.nlp.vocab, words=words).from_array(["TAG", "DEP"], kinds[:, 1:].copy())  # type: ignore[arg-type]
         apart = {start + 1 for _, start, _ in self.phrase_ruler.match(doc)}
         if apart:
             cuts = [0, *sorted(apart), len(kinds)]
