@@ -76,9 +76,9 @@ def _build(corpus: Corpus, lexicon: Lexicon, folder: Path) -> None:
     keys = open_memmap(folder / "keys.npy", "w+", np.uint64, (n_pairs + 1,))
     starts, filled = open_memmap(folder / "starts.npy", "w+", np.int64, (n_pairs + 2,)), 0
     for bucket in buckets:
-        distinct, first = np.fromfile(bucket, np.uint64).reshape(2, -1)
-        keys[filled : filled + len(first)], starts[filled : filled + len(first)] = distinct, first
-        filled += len(first)
+        distinct, begins = np.fromfile(bucket, np.uint64).reshape(2, -1)
+        keys[filled : filled + len(begins)], starts[filled : filled + len(begins)] = distinct, begins
+        filled += len(begins)
         bucket.unlink()
     keys[-1], starts[-2:] = 2**64 - 1, total  # a last pair that never occurs, so that no search runs off the end
     for array in (tokens, positions, keys, starts):

@@ -12,11 +12,11 @@ from mmsense.methods.context_words import ContextWords
 from mmsense.vectors import unit
 
 
-def pair_map(model: ContextWords, pairs: Sequence[tuple[str, str]], landmarks: Sequence[str] = ()) -> Figure:
+def pair_map(model: ContextWords, pairs: Sequence[tuple[str, str]]) -> Figure:
     """Words as circles and their pairs as triangles, on the first two principal components of their directions."""
     if not pairs:
         raise InputError("Give at least one (word, context word) pair to draw.")
-    words = list(dict.fromkeys([*(word for word, _ in pairs), *landmarks]))
+    words = list(dict.fromkeys(word for word, _ in pairs))
     vectors, counts = model.pair_vectors(pairs)
     points = unit(np.vstack([model.vectors.get(words), vectors]))
     u, lengths, _ = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)
