@@ -2,6 +2,7 @@
 
 import shutil
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -37,7 +38,7 @@ def small(model):
 
 
 def named_arcs(words, labels, heads):
-    rows = [(w, w, label, "X", head - i, True, i == 0) for i, (w, label, head) in enumerate(zip(words, labels, heads, strict=True))]  # fmt: skip
+    rows = [(word, word, labels[i], "X", heads[i] - i, True, i == 0) for i, word in enumerate(words)]
     found = arcs.arcs(parsing.from_rows(rows, [0]), np.arange(len(words)))
     names = [*arcs.RELATIONS, *words]
     return {(words[s], names[r // 2], words[t]) for s, r, t in zip(*found, strict=True)}
@@ -48,7 +49,7 @@ def test_arcs_worked_on_paper():
     found = named_arcs(words, ["nsubj", "prep", "pobj", "root", "acomp", "punct"], [3, 0, 1, 3, 3, 3])
     assert found == {
         ("is", "nsubj", "bank"), ("bank", "prep", "of"), ("of", "pobj", "river"), ("is", "acomp", "soft"),
-        ("bank", "of", "river"), ("bank", "amod", "soft"), *((a, "next", b) for a, b in zip(words, words[1:], strict=False)),
+        ("bank", "of", "river"), ("bank", "amod", "soft"), *((a, "next", b) for a, b in pairwise(words)),
     }  # fmt: skip
     assert ("bank", "of", "river") in named_arcs(words[:3], ["root", "case", "nmod"], [0, 2, 0])
 

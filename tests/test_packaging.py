@@ -36,6 +36,32 @@ def test_all_that_is_imported_is_declared():
     assert outside - {re.match(r"\w+", line)[0] for line in DECLARED} == {"mmsense"}
 
 
+def test_imports_point_one_way():
+    """From what people see and type, through benchmarks, methods and the corpus, to what everything stands on."""
+    top = [
+        "book",
+        "chapter",
+        "cli",
+        "compare",
+        "execution",
+        "metrics",
+        "plots",
+        "publish",
+        "report",
+        "runs",
+        "__main__",
+    ]
+    layer = {"corpus": 1, "methods": 2, "benchmarks": 3} | dict.fromkeys(top, 4)
+    wrong = []
+    for path in (ROOT / "mmsense").rglob("*.py"):
+        own = path.relative_to(ROOT / "mmsense").parts[0].removesuffix(".py")
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("mmsense"):
+                used = [f"{node.module}.{alias.name}".split(".")[1] for alias in node.names]
+                wrong += [(path.name, name) for name in used if layer.get(name, 0) > layer.get(own, 0)]
+    assert not wrong
+
+
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_an_installed_copy_carries_the_notebooks(tmp_path, source):
     site, work = tmp_path / "site", tmp_path / "empty"
