@@ -115,7 +115,7 @@ def test_a_folder_passes_over_notes_and_says_so(write, tmp_path, capsys):
     write("wiki/part-0.txt.bz2", SAME["plain.bz2"])
     folder, pattern = mm.load_corpus(tmp_path / "wiki"), mm.load_corpus(tmp_path / "wiki/part-*")
     assert (folder.key, folder.name) == (pattern.key, pattern.name) == (mm.load_corpus(TEXTS).key, "wiki")
-    assert "README.md, SOURCES, photo.jpg" in capsys.readouterr().out
+    assert "README.md, SOURCES, photo.jpg" in capsys.readouterr().err
 
 
 def test_no_text_is_said_before_any_parsing(write, tmp_path, monkeypatch):

@@ -4,6 +4,7 @@ import codecs
 import glob
 import os
 import re
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
 from pathlib import Path
@@ -37,7 +38,7 @@ def _text_files(place: Path) -> list[Path]:
                 wanted.setdefault(path, is_text and not _NOTE.fullmatch(path.name))
     if skipped := sorted(path.name for path in wanted if not wanted[path]):
         listed = ", ".join(skipped[:5]) + f" and {len(skipped) - 5} more" * (len(skipped) > 5)
-        print(f"Passed over as notes or other kinds of file: {listed}. To read one, name it.")
+        print(f"Passed over as notes or other kinds of file: {listed}. To read one, name it.", file=sys.stderr)
     if not any(wanted.values()):
         raise InputError(f"{place} holds no text files ({', '.join(filter(None, formats.SUFFIXES))}).")
     return sorted(path for path in wanted if wanted[path])
