@@ -13,15 +13,18 @@ from mmsense.methods.pretraining import Settings, keep_chances, noise_words
 EPOCHS = 3  # one of these costs more than one of CBOW
 RATE = 0.025
 
-# (the shard's number, which of its tokens were kept, those tokens, the input matrix) -> each token's input row
-ChooseSenses = Callable[[int, np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+# (the shard's number, which of its tokens were kept, those tokens) -> each token's input row
+ChooseSenses = Callable[[int, np.ndarray, np.ndarray], np.ndarray]
 
 
 def train(
     corpus: Corpus, lexicon: Lexicon, settings: Settings, folder: Path, n_senses: int = 0,
-    choose: ChooseSenses | None = None,
+    choose: ChooseSenses | None = None, start: tuple[np.ndarray, np.ndarray] | None = None,
 ) -> None:  # fmt: skip
-    """Write `input.npy` and `output.npy`, and `senses.npy` for the `n_senses` input rows that follow the words'."""
+    """Write `input.npy` and `output.npy`, and `senses.npy` for the `n_senses` input rows that follow the words'.
+
+    `start` gives the input and output matrices to go on from; otherwise they start at random and at zero.
+    """
     from mmsense.methods import kernels
 
     rng, keep = np.random.default_rng(settings.seed), keep_chances(lexicon)
@@ -29,6 +32,8 @@ def train(
     inputs -= 0.5
     inputs *= 2 / settings.dimensions
     outputs = np.zeros_like(inputs[: len(lexicon)])
+    if start:
+        inputs[:], outputs[:] = start
     noise = noise_words(lexicon, min(10 * corpus.n_tokens, 10_000_000), rng)
     rounds = [(epoch, *numbered) for epoch in range(settings.epochs) for numbered in enumerate(corpus.shards)]
     for epoch, number, path in tqdm(rounds, desc="Training skip-gram", unit=" shards", leave=False, delay=2):
@@ -37,7 +42,7 @@ def train(
         kept = np.flatnonzero(rng.random(len(ids)) < keep[ids])
         words, sentence = ids[kept], np.searchsorted(shard.sentences, kept, side="right")
         tokens = np.where(np.diff(sentence, prepend=0) > 0, ~words, words)
-        senses = choose(number, kept, tokens, inputs) if choose else words
+        senses = choose(number, kept, tokens) if choose else words
         progress = (epoch + (corpus.offsets[number] + kept) / corpus.n_tokens) / settings.epochs
         rates = (RATE * (1 - progress)).astype(np.float32)
         windows = rng.integers(1, settings.window, len(kept), endpoint=True)

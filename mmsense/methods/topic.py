@@ -92,7 +92,7 @@ class Topic(FromCorpus):
             rows = np.arange(len(lexicon), dtype=np.int32)[:, None].repeat(TOPICS, axis=1)
             rows.flat[frequent] = len(lexicon) + np.arange(len(frequent))
 
-            def labelled(number: int, kept: np.ndarray, tokens: np.ndarray, _: np.ndarray) -> np.ndarray:
+            def labelled(number: int, kept: np.ndarray, tokens: np.ndarray) -> np.ndarray:
                 return rows[np.maximum(tokens, ~tokens), np.load(folder / f"labels-{number}.npy")[kept]]
 
             skip_gram.train(corpus, lexicon, chosen, folder, len(frequent), labelled)
