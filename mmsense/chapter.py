@@ -70,6 +70,7 @@ class Chapter:
             tqdm.__init__ = partialmethod(tqdm.__init__, disable=True)
             warnings.showwarning = self._warn
         style.use()
+        pd.set_option("display.max_colwidth", 120)  # tables here hold sentences
         self._write()
 
     def __repr__(self) -> str:

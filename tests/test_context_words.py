@@ -208,8 +208,11 @@ def test_scores_are_the_papers_equations_of_the_vectors(small):
         for b in ("bank", "very")
     ]
     assert model.as_in_paper(score="avg").similarity(cheese, bank) == pytest.approx(np.mean(cos), abs=1e-5)
-    assert model.embed(cheese) @ model.embed(bank) == pytest.approx(np.mean(cos), abs=1e-5)
-    assert model.similarity(cheese, bank) == pytest.approx(np.max(cos), abs=1e-5)
+    assert np.dot(*model.as_in_paper().embed([cheese, bank])) == pytest.approx(np.mean(cos), abs=1e-5)
+    assert model.with_options(score="max").similarity(cheese, bank) == pytest.approx(np.max(cos), abs=1e-5)
+    word, moved = model.embed(["[soft]", cheese])
+    assert (word @ moved, np.linalg.norm(moved - word)) == pytest.approx((1, 0.5), abs=1e-4)
+    assert model.similarity(cheese, bank) == pytest.approx(mm.cosine(*model.embed([cheese, bank])), abs=1e-5)
 
     target, candidate = model.vector("cheese", "soft"), model.vector("drink", "soft")  # drink_eat never occurs
     fit = np.mean([mm.cosine(candidate, model.vectors[word]) for word in ("i", "eat", "the", "soft", ".")])

@@ -13,6 +13,7 @@ import pandas as pd
 from mmsense.corpus.lexicon import CLASS_OF_TAG, UNKNOWN
 from mmsense.corpus.store import Corpus
 from mmsense.errors import InputError
+from mmsense.methods.base import known_cosine
 from mmsense.methods.pair_index import PairIndex, links
 from mmsense.methods.pair_training import PairTrainer, Recipe
 from mmsense.methods.pretraining import Trained, cbow_settings, check_range, pretrain
@@ -201,16 +202,25 @@ class ContextWords(FromCorpus):
         return [np.array([*map(self._id, self.context_words(usage))], dtype=np.int64) for usage in usages]
 
     def embed(self, usages: Sequence[Usage]) -> np.ndarray:
-        """The mean of the usage's unit pair vectors, so that the product of two embeddings is their Avg."""
+        """The word, plus half a step the way that its pairs moved. In the paper's reading, the mean of its pairs."""
         embedded = []
         for vectors, counts in self._senses(analysed(usages, self.pipeline)):
             slots = self.scoring.slots(counts[0])
-            slots = slots[slots > 0] if self.scoring.back_off == "skip" else slots
-            embedded.append(vectors[0, slots if len(slots) else [0]].mean(axis=0))
+            word, pairs = vectors[0, 0], vectors[0, slots[slots > 0]]
+            if self.scoring.back_off == "skip":
+                embedded.append(pairs.mean(axis=0) if len(pairs) else word)
+            else:
+                moved = (pairs - np.outer(pairs @ word, word)).sum(axis=0)
+                embedded.append(word + unit(moved) / 2 * (np.linalg.norm(moved) > 1e-4))
         return np.array(embedded)
 
     def score_pairs(self, a: Sequence[Usage], b: Sequence[Usage]) -> np.ndarray:
-        """Avg or Max. Two usages have context words of their own, so Avgc and Maxc mean the same here."""
+        """Avg or Max; two usages share no context words, so the paper's Avgc and Maxc mean the same here.
+
+        The default compares embeddings, since its Max would be 1 for any two usages of a word with an unseen pair each.
+        """
+        if self.scoring.back_off == "word" and self.scoring.score.endswith("c"):
+            return known_cosine(self.embed(a), self.embed(b)).round(5)
         return np.array([self._score(compared, shared=False)[0] for compared in self._compare_pairs(a, b)]).round(5)
 
     def score_substitutes(self, usages: Sequence[Usage], candidates: Sequence[Sequence[str]]) -> list[np.ndarray]:

@@ -46,7 +46,7 @@ class Explanation:
             if isinstance(value, str):
                 return f'<td style="text-align:left">{html.escape(value)}</td>'
             colour = "0,114,178" if value > 0 else "213,94,0"
-            return f'<td style="background:rgba({colour},{min(abs(value) / 3, 0.6):.2f})">{value:+.2f}</td>'
+            return f'<td style="background:rgba({colour},{min(abs(value) / 3, 0.6):.2f})">{value:+z.2f}</td>'
 
         def table(title: str, frame: pd.DataFrame) -> str:
             frame = frame.reset_index(allow_duplicates=True)
