@@ -210,6 +210,7 @@ def test_scores_are_the_papers_equations_of_the_vectors(small):
     assert model.as_in_paper(score="avg").similarity(cheese, bank) == pytest.approx(np.mean(cos), abs=1e-5)
     assert np.dot(*model.as_in_paper().embed([cheese, bank])) == pytest.approx(np.mean(cos), abs=1e-5)
     assert model.with_options(score="max").similarity(cheese, bank) == pytest.approx(np.max(cos), abs=1e-5)
+    model = model.with_options(back_off="word")
     word, moved = model.embed([mm.Usage([], None, lemma="cheese"), cheese])
     assert (word @ moved, np.linalg.norm(moved - word)) == pytest.approx((1, 0.5), abs=1e-4)
     assert model.similarity(cheese, bank) == pytest.approx(mm.cosine(*model.embed([cheese, bank])), abs=1e-5)
