@@ -16,7 +16,12 @@ def results(out: Path) -> pd.DataFrame:
     A column is the split that most methods were scored on. A method's setting is its first one, never its best.
     """
     board = [record["rows"] for name, record in chapter.records(out).items() if "leaderboard" in name]
-    rows = metrics.tidy(board[0]) if any(board) else chapter.recorded_rows(out)
+    rows = chapter.recorded_rows(out)
+    if any(board):  # where public benchmarks are out of reach, the tasks that need no download are shown too
+        offline = rows[
+            rows["benchmark"].str.startswith("semcor") & bool(unavailable(out).keys() & benchmarks.BENCHMARKS)
+        ]
+        rows = pd.concat([metrics.tidy(board[0]), offline[offline["split"] == "test"]])
     headlines = {name: next(iter(task.metrics)) for name, task in benchmarks.BENCHMARKS.items()}
     rows, columns = rows[rows["metric"] == rows["benchmark"].map(headlines)], {}
     for name, own in rows.groupby("benchmark", sort=False):
