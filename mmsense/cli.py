@@ -1,6 +1,7 @@
 """The `mmsense` command. Each verb imports what it needs, so that the help is instant."""
 
 import sys
+from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
@@ -22,28 +23,38 @@ VECTORS = "glove, word2vec, a gensim-data name, a spaCy pipeline or a file."
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Parse on this Dask scheduler's workers.")]
 
 
-@app.command()
+def _without_parameters(arguments: list[str]) -> tuple[list[str], dict[str, str]]:
+    """Take out each `-p NAME VALUE`. Typer has no repeatable option of two values."""
+    rest, given, stream = [], {}, iter(arguments)
+    for argument in stream:
+        if argument not in ("-p", "--parameter"):
+            rest.append(argument)
+        elif len(pair := list(islice(stream, 2))) == 2:
+            given[pair[0]] = pair[1]
+        else:
+            raise InputError("-p takes a name and a value, as in: -p seed 1")
+    return rest, given
+
+
+@app.command(context_settings={"ignore_unknown_options": True})
 def run(
     notebooks: Annotated[list[str] | None, Argument(help="Numbers, titles, files or folders. None: 01 to 09.")] = None,
     profile: Annotated[str, Option(help="quick, default or full.")] = "default",
     corpus: Annotated[str | None, Option(metavar="PATH", help=f"{CORPUS} None: the built-in corpus.")] = None,
     vectors: Annotated[str | None, Option(help=VECTORS)] = None,
-    parameter: Annotated[
-        list[str] | None,
-        Option("-p", "--parameter", metavar="NAME VALUE", click_type=(str, str), help="Any notebook parameter."),
-    ] = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="A new folder. None: one under runs/.")] = None,
     update: Annotated[bool, Option("--update", help="Run these notebooks again within the run in --out.")] = False,
     jobs: Annotated[int | None, Option(min=1, help="Notebooks at a time. None: two.")] = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Execute notebooks, and write their results and a report."""
+    """Execute notebooks, and write their results and a report. `-p NAME VALUE` sets any notebook parameter."""
     from mmsense import report, runs
 
-    pairs = [("corpus", corpus), ("vectors", vectors), *((pair[0], pair[1]) for pair in parameter or [])]
-    given = {name: value for name, value in pairs if value is not None}
+    notebooks, parameters = _without_parameters(notebooks or [])
+    given = {name: value for name, value in [("corpus", corpus), ("vectors", vectors)] if value is not None}
+    given |= parameters
     profile, out = given.pop("profile", profile), Path(given.pop("out")) if "out" in given else out
-    folder, problems = runs.run(notebooks or [], profile, given, out, jobs=jobs, scheduler=scheduler, update=update)
+    folder, problems = runs.run(notebooks, profile, given, out, jobs=jobs, scheduler=scheduler, update=update)
     print(f"\n{report.summary(folder)}")
     if problems:
         sys.exit("\n".join(problems))

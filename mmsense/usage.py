@@ -104,7 +104,16 @@ def as_usage(usage: Any, pipeline: str = parsing.DEFAULT_PIPELINE) -> Usage:
         if len(marks) != 1:
             raise InputError(f"{usage[:80]!r} has {len(marks) or 'no'} targets. {_HOW}")
         before, after = tokenize(usage[: marks[0].start()], pipeline), tokenize(usage[marks[0].end() :], pipeline)
-        return Usage([*before, " ".join(marks[0][1].split()), *after], len(before))
+        words = marks[0][1].split()
+        lemma = pos = None
+        if len(words) > 1:  # "gave up" is the verb "give up", which the parser can only tell from the separate words
+            [spread] = analysed([Usage([*before, *words, *after], len(before))], pipeline)
+            assert spread.parse
+            lemmas, tags, heads, _ = spread.parse
+            span = range(len(before), len(before) + len(words))
+            head = next(i for i in span if heads[i] == i or heads[i] not in span)
+            lemma, pos = " ".join(lemmas[i] for i in span), _POS.get(tags[head])
+        return Usage([*before, " ".join(words), *after], len(before), lemma, pos)
     if not hasattr(usage, "doc") or not hasattr(usage, "i"):
         raise InputError(f"A {type(usage).__name__} is not a usage. {_HOW}")
     span = usage.sent if usage.doc.has_annotation("SENT_START") else usage.doc[:]

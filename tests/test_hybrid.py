@@ -145,6 +145,10 @@ def test_odd_usages_give_no_nan(model, usage):
     assert model.score_definitions(model.read(usage), [[]])[0].size == 0
 
 
+def test_an_empty_batch_has_an_empty_answer(model):
+    assert model.substitutes([]) == model.senses([]) == list(model.similarity([], [])) == list(model.embed([])) == []
+
+
 def test_senses_are_learnt_without_the_held_out_documents(model):
     def tally(held_out):
         return Counter(f"{tagged.synset} {tagged.usage.word}" for tagged in semcor.tagged(held_out))

@@ -47,7 +47,6 @@ def test_the_encoder_gives_spacys_numbers(nlp, texts):
     [
         ("the river [bank].", ["the", "river", "bank", "."], 2),
         ("[Bank] on\tit\n", ["Bank", "on", "it"], 0),
-        ("some [ice  cream] too", ["some", "ice cream", "too"], 1),
         ("a [bank] [1]", ["a", "bank", "[", "1", "]"], 1),
         ("thier [sic] [bank]", ["thier", "[", "sic", "]", "bank"], 4),
         ("in [1984]", ["in", "1984"], 1),
@@ -55,6 +54,11 @@ def test_the_encoder_gives_spacys_numbers(nlp, texts):
 )
 def test_marked_text(text, tokens, index):
     assert as_usage(text) == mm.Usage(tokens, index)
+
+
+def test_a_target_of_several_words_is_one_token_with_its_own_lemma():
+    assert as_usage("I like [ice  cream] too") == mm.Usage(["I", "like", "ice cream", "too"], 2, "ice cream", "n")
+    assert as_usage("He [gave up] quickly") == mm.Usage(["He", "gave up", "quickly"], 1, "give up", "v")
 
 
 @pytest.mark.parametrize("text", ["", "no target", "a [] b", "[two] of [them]", 7, None])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import wraps
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -95,9 +96,11 @@ class Method:
         With no candidates it proposes its own and keeps ten. Candidates that it cannot score come last, at -inf.
         """
         usages = self.read(usage)
+        if not usages:
+            return []
         pools = self.propose(usages) if candidates is None else _pools(candidates, len(usages))
         k = 10 if k is None and candidates is None else k
-        scores = self.score_substitutes(usages, pools) if usages else []
+        scores = self.score_substitutes(usages, pools)
         tables = [self._ranked({"substitute": pool}, s, k) for pool, s in zip(pools, scores, strict=True)]
         return tables[0] if is_single(usage) else tables
 
@@ -163,8 +166,8 @@ class Method:
         return np.split(np.concatenate(scores), np.cumsum([len(pool) for pool in others])[:-1])
 
     def _ranked(self, columns: dict[str, list[str]], scores: np.ndarray, k: int | None = None) -> pd.DataFrame:
-        if k is not None and k < 1:
-            raise InputError(f"k must be at least 1, not {k}.")
+        if k is not None and not (isinstance(k, Integral) and k > 0):
+            raise InputError(f"k is a whole number from 1 up, not {k!r}.")
         scores = np.where(np.isnan(scores), -np.inf, scores)
         order = np.lexsort((np.random.default_rng(self.seed).random(len(scores)), -scores))[:k]  # ties fall at random
         return pd.DataFrame(
