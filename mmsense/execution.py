@@ -15,6 +15,7 @@ from joblib import cpu_count
 from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import DeadKernelError
+from papermill.iorw import local_file_io_cwd
 
 from mmsense import book
 
@@ -73,7 +74,8 @@ def execute(plan: Mapping[Path, dict[str, Any]], out: Path, jobs: int) -> Iterat
             failure = _failure(out / path.name, error)
         return path, time.perf_counter() - begun, failure
 
-    with tempfile.TemporaryDirectory() as sockets, ThreadPoolExecutor(jobs) as pool:
+    # papermill's threads each save and restore one global folder. Set it here, or one may restore an earlier run's.
+    with local_file_io_cwd(), tempfile.TemporaryDirectory() as sockets, ThreadPoolExecutor(jobs) as pool:
         kernel = _kernel_class({**shares, **os.environ}, Path(sockets), started)
         try:
             for future in as_completed([pool.submit(one, path, kernel) for path in plan]):
