@@ -72,6 +72,8 @@ def test_the_metrics_are_as_expected(run):
     needs = rows["benchmark"].str.removesuffix("-generation").isin(absent) | rows["method"].str.partition(",")[0].isin(
         absent
     )
+    if {"ls-se", "coinco"} <= absent.keys():  # notebook 07 then works on the SemCor task
+        needs |= (rows["benchmark"] == "semcor-substitutes") & (rows["method"] == "hybrid")
     rows = rows[~metrics.is_cost(rows) & ~needs]
     agree = (rows["change"].abs() <= tolerance(rows)) | (rows["status"] == "same")  # a rise is a change too
     assert len(rows) and agree.all(), rows[~agree].to_string()
